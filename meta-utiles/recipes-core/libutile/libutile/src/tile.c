@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "call.h"
+
+int utile_create(void)
+{
+	return call(UTILE_OP_CREATE, 0, 0, 0);
+}
+
+int utile_create_named(const char *name)
+{
+	return call(UTILE_OP_CREATE, (uintptr_t)name, 0, 0);
+}
+
+int utile_kill(int id)
+{
+	return call(UTILE_OP_KILL, id, 0, 0);
+}
+
+int utile_set_name(int id, const char *name)
+{
+	return call(UTILE_OP_SET_NAME, id, (uintptr_t)name, 0);
+}
+
+int utile_get_name(int id, char *buf, size_t size)
+{
+	return call(UTILE_OP_GET_NAME, id, (uintptr_t)buf, size);
+}
+
+void *utile_mmap(int id, void *addr, size_t len, int prot)
+{
+	struct utile_map_attr attr = { .addr = (uintptr_t)addr, .len = len, .prot = prot };
+
+	if (call(UTILE_OP_MAP, id, (uintptr_t)&attr, sizeof(attr)) < 0)
+		return MAP_FAILED;
+	return (void *)(uintptr_t)attr.addr;
+}
+
+int utile_munmap(int id, void *addr, size_t len)
+{
+	return call(UTILE_OP_UNMAP, id, (uintptr_t)addr, len);
+}
+
+int utile_mprotect(int id, int prot)
+{
+	return call(UTILE_OP_PROTECT, id, prot, 0);
+}
+
+int utile_get(int id)
+{
+	int state = call(UTILE_OP_GET, id, 0, 0);
+
+	return state < 0 ? -1 : state & UTILE_STATE_RIGHTS;
+}
+
+int utile_lock(int id)
+{
+	return call(UTILE_OP_LOCK, id, 0, 0);
+}
+
+int utile_unlock(int id)
+{
+	return call(UTILE_OP_UNLOCK, id, 0, 0) < 0 ? -1 : 0;
+}
+
+int utile_transfer_caps(const struct utile_cap *caps, size_t n, pid_t tid)
+{
+	return call(UTILE_OP_TRANSFER, (uintptr_t)caps, n, tid);
+}
+
+int utile_revoke_caps(const struct utile_cap *caps, size_t n, pid_t tid)
+{
+	return call(UTILE_OP_REVOKE, (uintptr_t)caps, n, tid);
+}
+
+int utile_get_stats(struct utile_stats *stats, size_t size)
+{
+	return call(UTILE_OP_STATS, (uintptr_t)stats, size, 0);
+}
