@@ -2,7 +2,11 @@
 version_script = meson.current_source_dir() / 'libutile.map'
 
 libutile = library('utile',
+  'arena.c',
+  'block.c',
   'call.c',
+  'heap.c',
+  'malloc.c',
   'thread.c',
   'tile.c',
   include_directories: [public_include, uapi_include],

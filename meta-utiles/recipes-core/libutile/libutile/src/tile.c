@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
+/* The calls that are one operation of the kernel each. */
 #include "call.h"
+#include "ticket.h"
+
+_Static_assert(sizeof(struct utile_cap) == sizeof(struct utile_cap_attr), "passed as it is");
+_Static_assert(sizeof(struct utile_stats) == sizeof(struct utile_stats_attr), "passed as it is");
 
 int utile_create(void)
 {
@@ -13,7 +18,12 @@ int utile_create_named(const char *name)
 
 int utile_kill(int id)
 {
-	return call(UTILE_OP_KILL, id, 0, 0);
+	int ret;
+
+	heap_pause(id);
+	ret = call(UTILE_OP_KILL, id, 0, 0);
+	heap_resume(ret == 0);
+	return ret;
 }
 
 int utile_set_name(int id, const char *name)
@@ -37,12 +47,20 @@ void *utile_mmap(int id, void *addr, size_t len, int prot)
 
 int utile_munmap(int id, void *addr, size_t len)
 {
+	/* The allocator would go on writing there, whatever was mapped in its place. */
+	if (unlikely(heap_overlaps(id, addr, len)))
+		return call_failed(-EBUSY);
 	return call(UTILE_OP_UNMAP, id, (uintptr_t)addr, len);
 }
 
 int utile_mprotect(int id, int prot)
 {
-	return call(UTILE_OP_PROTECT, id, prot, 0);
+	int ret;
+
+	heap_pause(id);
+	ret = call(UTILE_OP_PROTECT, id, prot, 0);
+	heap_resume(false);
+	return ret;
 }
 
 int utile_get(int id)
@@ -54,6 +72,7 @@ int utile_get(int id)
 
 int utile_lock(int id)
 {
+	ticket_drop(id);
 	return call(UTILE_OP_LOCK, id, 0, 0);
 }
 
@@ -69,7 +88,18 @@ int utile_transfer_caps(const struct utile_cap *caps, size_t n, pid_t tid)
 
 int utile_revoke_caps(const struct utile_cap *caps, size_t n, pid_t tid)
 {
-	return call(UTILE_OP_REVOKE, (uintptr_t)caps, n, tid);
+	int ret;
+
+	/* Only the kernel reads @caps, so that a bad pointer is EFAULT: any tile may be meant. */
+	if (tid == UTILE_SELF) {
+		for (int id = 0; id < TICKETS; id++)
+			ticket_drop(id);
+		return call(UTILE_OP_REVOKE, (uintptr_t)caps, n, tid);
+	}
+	heap_pause(ALL_TILES);
+	ret = call(UTILE_OP_REVOKE, (uintptr_t)caps, n, tid);
+	heap_resume(false);
+	return ret;
 }
 
 int utile_get_stats(struct utile_stats *stats, size_t size)

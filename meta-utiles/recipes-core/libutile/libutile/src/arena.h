@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An arena is one mapping of a tile's heap, with the little that must be trusted
+ * about it.
+ *
+ * One thread at a time enters an arena, and no allocation or free waits for it:
+ * the first goes to another arena, and the second leaves its block, as a guest,
+ * for the next thread to collect. A thread that dies inside therefore costs the
+ * memory of one arena and stops nobody.
+ */
+#ifndef LIBUTILE_ARENA_H
+#define LIBUTILE_ARENA_H
+
+#include <stdatomic.h>
+
+#include "block.h"
+
+#define ARENA_BUSY	UINT32_MAX
+#define CACHE_LINE	64
+
+/* Never freed, and never moved to another heap: a stale pointer is safe to follow. */
+struct arena {
+	/* Blocks in use, or ARENA_BUSY while a thread is inside and has the count. */
+	_Atomic uint32_t live;
+	/* Changed from inside. A vacant arena has no mapping and a size of 0. */
+	_Atomic uint32_t size;
+	char *_Atomic base;
+	/* The list that guests leave blocks on, and at least its length. */
+	_Atomic uint32_t deferred;
+	_Atomic uint32_t deferred_count;
+	_Atomic uint32_t guests;
+	/* Constant once the arena is on its heap's list. */
+	struct arena *next;
+	/* It did not clear in time for the last pause. Under the heaps' mutex. */
+	bool stalled;
+} __attribute__((aligned(CACHE_LINE)));
+
+/* Returns the count to give to arena_leave(), or ARENA_BUSY. */
+static inline uint32_t arena_enter(struct arena *arena)
+{
+	return atomic_exchange_explicit(&arena->live, ARENA_BUSY, memory_order_acquire);
+}
+
+static inline void arena_leave(struct arena *arena, uint32_t live)
+{
+	atomic_store_explicit(&arena->live, live, memory_order_release);
+}
+
+/* From outside, this is a hint: the two halves may be of different mappings. */
+static inline struct span arena_span(struct arena *arena)
+{
+	return (struct span){
+		.base = atomic_load_explicit(&arena->base, memory_order_relaxed),
+		.size = atomic_load_explicit(&arena->size, memory_order_relaxed),
+	};
+}
+
+static inline bool arena_has_deferred(struct arena *arena)
+{
+	return atomic_load_explicit(&arena->deferred, memory_order_relaxed);
+}
+
+/* From inside. The first two return 0 or a negative error number. */
+long arena_map(struct arena *arena, int id, uint32_t size);
+long arena_unmap(struct arena *arena, int id);
+void arena_vacate(struct arena *arena);
+/* Frees what guests have left, and returns the new count. */
+uint32_t arena_collect(struct arena *arena, uint32_t live);
+
+/* Makes the caller a guest. The arena gets no new mapping until the visit ends. */
+struct span arena_visit(struct arena *arena);
+void arena_defer(struct arena *arena, struct span span, volatile struct block *block);
+void arena_end_visit(struct arena *arena);
+
+#endif /* LIBUTILE_ARENA_H */

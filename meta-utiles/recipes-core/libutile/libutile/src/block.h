@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Blocks within one span of tile memory.
+ *
+ * A span starts with an index, and blocks fill the rest. A freed block of up to
+ * QUICK_MAX bytes waits on the quick list of its size class, to be used again as
+ * it is. Other free blocks are merged with their neighbours and kept in bins.
+ *
+ * Nothing in a span is trusted. Links are offsets, and each value is loaded once
+ * (hence volatile) and checked against struct span, which lies outside the tile.
+ * The caller keeps other threads out.
+ */
+#ifndef LIBUTILE_BLOCK_H
+#define LIBUTILE_BLOCK_H
+
+#include <stdbool.h>
+
+#include "api.h"
+
+#define BLOCK_ALIGN	8U
+#define BLOCK_HEADER	8U
+/* A free block holds two links and, in its last word, its size. */
+#define PAYLOAD_MIN	16U
+#define PAYLOAD_MAX	0x7ff00000U
+#define BLOCK_MIN	(BLOCK_HEADER + PAYLOAD_MIN)
+
+#define QUICK_MAX	(512U * 1024)
+#define QUICK_CLASSES	56U
+#define BINS		104U
+#define BIN_WORDS	4U
+
+/* Values that data is unlikely to hold, and that fit in an ARM instruction. */
+enum block_state {
+	BLOCK_USED	= 0xb500,
+	BLOCK_QUICK	= 0xc900,
+	BLOCK_FREE	= 0xd300,
+	BLOCK_DEFERRED	= 0xe700,
+};
+
+struct span {
+	char *base;
+	uint32_t size;
+};
+
+struct block {
+	uint32_t size;		/* of the payload */
+	uint16_t state;
+	uint8_t size_class;	/* while in use; QUICK_CLASSES if it has no quick list */
+	uint8_t prev_free;	/* the block below is in a bin */
+	/* The payload starts here. */
+	uint32_t next;
+	uint32_t prev;
+};
+
+struct block_index {
+	uint32_t quick[QUICK_CLASSES];
+	uint32_t any_quick;
+	uint32_t bin_map[BIN_WORDS];
+	uint32_t bins[BINS];
+} __attribute__((aligned(BLOCK_ALIGN)));
+
+#define FIRST_BLOCK	((uint32_t)sizeof(struct block_index))
+
+void heap_corrupted(void) __attribute__((cold, noreturn));
+void heap_bad_free(void) __attribute__((cold, noreturn));
+
+/* The least span that can hold a block of @size, from 1 to PAYLOAD_MAX. */
+uint32_t block_span_size(uint32_t size);
+/* @span must be zeroed. */
+void block_init(struct span span);
+/* Returns NULL if neither @size's quick list nor a bin has a block for it. */
+void *block_alloc(struct span span, uint32_t size);
+/* @offset has been checked. */
+void block_free(struct span span, uint32_t offset);
+/* Moves the quick lists to the bins. Returns false if they were empty. */
+bool block_merge_quick(struct span span);
+
+/* Classes are 16 bytes apart up to 128, and then four to each doubling. */
+static inline uint32_t size_class(uint32_t size)
+{
+	uint32_t shift = 29 - __builtin_clz((size - 1) | 64);
+
+	return ((size - 1) >> shift) + 4 * (shift - 4);
+}
+
+static inline volatile struct block_index *index_of(struct span span)
+{
+	return (volatile struct block_index *)span.base;
+}
+
+/* Follows a link to a block that must be in @state. */
+static inline volatile struct block *block_at(struct span span, uint32_t offset,
+					      enum block_state state)
+{
+	volatile struct block *block;
+
+	if (offset % BLOCK_ALIGN || offset < FIRST_BLOCK || offset > span.size - BLOCK_MIN)
+		heap_corrupted();
+	block = (volatile struct block *)(span.base + offset);
+	if (block->state != state)
+		heap_corrupted();
+	return block;
+}
+
+static inline uintptr_t block_offset(struct span span, const void *ptr)
+{
+	return (uintptr_t)ptr - (uintptr_t)span.base - BLOCK_HEADER;
+}
+
+/* Returns the block in use whose payload is @ptr, or NULL if @span has none. */
+static inline volatile struct block *block_of(struct span span, void *ptr)
+{
+	uintptr_t payload = (uintptr_t)ptr - (uintptr_t)span.base;
+	volatile struct block *block;
+
+	/* Both are aligned, so the header and the first link are within the span. */
+	if (unlikely(payload >= span.size || payload % BLOCK_ALIGN || !payload))
+		return NULL;
+	block = (volatile struct block *)((char *)ptr - BLOCK_HEADER);
+	return likely(block->state == BLOCK_USED) ? block : NULL;
+}
+
+/* @size is from 1 to QUICK_MAX. Returns NULL if its list is empty or damaged. */
+static inline void *quick_pop(struct span span, uint32_t size)
+{
+	volatile uint32_t *head = &index_of(span)->quick[size_class(size)];
+	uint32_t offset = *head & ~(BLOCK_ALIGN - 1);
+	volatile struct block *block;
+	uint32_t room;
+
+	if (unlikely(!offset || __builtin_sub_overflow(span.size, offset, &room) ||
+		     room < BLOCK_HEADER + size))
+		return NULL;
+	block = (volatile struct block *)(span.base + offset);
+	if (unlikely(block->state != BLOCK_QUICK))
+		return NULL;
+	*head = block->next;
+	block->state = BLOCK_USED;
+	return (char *)block + BLOCK_HEADER;
+}
+
+/* Returns false if @block has no quick list. */
+static inline bool quick_push(struct span span, volatile struct block *block)
+{
+	volatile struct block_index *index = index_of(span);
+	uint32_t class = block->size_class;
+
+	if (unlikely(class >= QUICK_CLASSES))
+		return false;
+	block->next = index->quick[class];
+	block->state = BLOCK_QUICK;
+	index->quick[class] = (volatile char *)block - span.base;
+	index->any_quick = BLOCK_QUICK;
+	return true;
+}
+
+#endif /* LIBUTILE_BLOCK_H */

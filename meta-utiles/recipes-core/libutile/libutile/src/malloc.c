@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: MIT
+/* utile_malloc() and utile_free(): choosing an arena, and growing and shrinking a heap. */
+#include <unistd.h>
+
+#include "call.h"
+#include "ticket.h"
+
+/* A heap grows fourfold up to STEP_FAST, and from there by half, but by STEP_MAX at most. */
+#define STEP_FAST	(1U << 20)
+#define STEP_MAX	(32U << 20)
+/* An empty arena of up to this size is not worth giving back. */
+#define KEEP_MAX	(256U << 10)
+/* Looks at busy arenas before giving up for lack of memory. */
+#define RETRIES		8
+
+/* The place of id 0 starts with another id, so that no id matches an unused ticket. */
+_Thread_local struct ticket tickets[TICKETS] TICKET_TLS = { [0].id = ~0 };
+
+/* What a search for room passed over. */
+struct search {
+	size_t full_bytes;
+	bool busy;
+};
+
+static inline bool is_current(const struct ticket *ticket)
+{
+	return ticket->generation == atomic_load_explicit(&heap_generation, memory_order_relaxed);
+}
+
+/* Like arena_enter(), but also refuses a void ticket. Only inside is that check final. */
+static inline uint32_t enter(const struct ticket *ticket, struct arena *arena)
+{
+	uint32_t live = arena_enter(arena);
+
+	if (likely(live == ARENA_BUSY || is_current(ticket)))
+		return live;
+	arena_leave(arena, live);
+	return ARENA_BUSY;
+}
+
+/*
+ * Unlocks the tile and makes a new ticket for it, with no heap yet. Sets @relock if
+ * the tile was locked. Returns 0 or a negative error number.
+ */
+static long renew(struct ticket *ticket, int id, bool *relock)
+{
+	long state;
+
+	ticket->id = id;
+	ticket->generation = heap_await(id);
+	state = call_raw(UTILE_OP_UNLOCK, id, 0, 0);
+	if (state < 0)
+		return state;
+	if (!(state & UTILE_STATE_UNLOCKED))
+		*relock = true;
+	if (!(state & UTILE_ALLOC))
+		return -EPERM;
+	if (!(state & (PROT_WRITE << UTILE_STATE_PROT_SHIFT)))
+		return -EACCES;
+	return 0;
+}
+
+static void set_heap(struct ticket *ticket, struct heap *heap)
+{
+	if (ticket->heap != heap || !ticket->arena) {
+		ticket->heap = heap;
+		ticket->arena = heap->arenas;
+	}
+}
+
+/* Ends a call that renewed its ticket. */
+static void finish(const struct ticket *ticket, bool relock, long error)
+{
+	if (relock)
+		call_raw(UTILE_OP_LOCK, ticket->id, 0, 0);
+	if (error)
+		call_failed(error);
+	else
+		*ticket_for(ticket->id) = *ticket;
+	if (relock || error)
+		ticket_drop(ticket->id);
+}
+
+static inline void *alloc_in(struct ticket *ticket, struct arena *arena, uint32_t size, bool merge,
+			     struct search *search)
+{
+	uint32_t live = enter(ticket, arena);
+	struct span span;
+	void *ptr = NULL;
+
+	if (live == ARENA_BUSY) {
+		search->busy = true;
+		return NULL;
+	}
+	span = arena_span(arena);
+	if (size < span.size) {
+		if (arena_has_deferred(arena))
+			live = arena_collect(arena, live);
+		if (merge)
+			block_merge_quick(span);
+		ptr = block_alloc(span, size);
+	}
+	if (ptr) {
+		ticket->arena = arena;
+		live++;
+	} else if (merge) {
+		search->full_bytes += span.size;
+	}
+	arena_leave(arena, live);
+	return ptr;
+}
+
+/* Merging undoes the quick lists, so it is left until no arena has room without it. */
+static void *alloc_in_any(struct ticket *ticket, uint32_t size, struct search *search)
+{
+	struct arena *last = ticket->arena;
+
+	if (!last)
+		return NULL;
+	for (int merge = 0; merge < 2; merge++) {
+		void *ptr = alloc_in(ticket, last, size, merge, search);
+
+		for (struct arena *arena = ticket->heap->arenas; arena && !ptr; arena = arena->next) {
+			if (arena != last)
+				ptr = alloc_in(ticket, arena, size, merge, search);
+		}
+		if (ptr)
+			return ptr;
+	}
+	return NULL;
+}
+
+/* Returns true if any memory went back to the kernel. */
+static bool unmap_empty_arenas(const struct ticket *ticket)
+{
+	bool unmapped = false;
+
+	for (struct arena *arena = ticket->heap->arenas; arena; arena = arena->next) {
+		uint32_t live = enter(ticket, arena);
+
+		if (live == ARENA_BUSY)
+			continue;
+		if (!live && arena->size && !arena_unmap(arena, ticket->id))
+			unmapped = true;
+		arena_leave(arena, live);
+	}
+	return unmapped;
+}
+
+static uint32_t growth_step(size_t full_bytes)
+{
+	if (full_bytes <= STEP_FAST / 3)
+		return 3 * full_bytes;
+	if (full_bytes <= 2 * (size_t)STEP_FAST)
+		return STEP_FAST;
+	return full_bytes / 2 < STEP_MAX ? full_bytes / 2 : STEP_MAX;
+}
+
+/* Near a limit, settles for less than @step. */
+static long map_for(const struct ticket *ticket, struct arena *arena, uint32_t size, uint32_t step)
+{
+	uint32_t page_mask = getpagesize() - 1;
+	uint32_t least = block_span_size(size);
+
+	for (;; step /= 2) {
+		uint32_t len = ((step > least ? step : least) + page_mask) & ~page_mask;
+		long error = arena_map(arena, ticket->id, len);
+
+		if (error != -ENOMEM || (step <= least && !unmap_empty_arenas(ticket)))
+			return error;
+	}
+}
+
+/* Only full arenas count towards the step, so contention alone adds little. */
+static long alloc_in_new(struct ticket *ticket, uint32_t size, size_t full_bytes, void **ptr)
+{
+	struct arena *arena = heap_add_arena(ticket->heap);
+	long error = -EAGAIN;
+
+	if (!arena)
+		return -ENOMEM;
+	if (is_current(ticket))
+		error = map_for(ticket, arena, size, growth_step(full_bytes));
+	if (!error) {
+		*ptr = block_alloc(arena_span(arena), size);
+		if (!*ptr)
+			heap_corrupted();
+		ticket->arena = arena;
+	}
+	arena_leave(arena, !error);
+	return error;
+}
+
+/* Returns 0 or a negative error number, which is -EAGAIN for a void ticket. */
+static long heap_alloc(struct ticket *ticket, size_t size, void **ptr)
+{
+	if (size > PAYLOAD_MAX)
+		return -ENOMEM;
+	if (!size)
+		size = 1;
+
+	for (unsigned int attempt = 0;; attempt++) {
+		struct search search = { 0 };
+
+		*ptr = alloc_in_any(ticket, size, &search);
+		if (*ptr)
+			return 0;
+		if (!is_current(ticket))
+			return -EAGAIN;
+		/* A busy arena may have room, so it gets a second look before the heap grows. */
+		if (!search.busy || attempt) {
+			long error = alloc_in_new(ticket, size, search.full_bytes, ptr);
+
+			if (error != -ENOMEM || !search.busy || attempt == RETRIES)
+				return error;
+		}
+		back_off(attempt);
+	}
+}
+
+static __attribute__((noinline)) void *malloc_without_ticket(int id, size_t size)
+{
+	struct ticket ticket = *ticket_for(id);
+	bool relock = false;
+	void *ptr = NULL;
+	long error;
+
+	do {
+		struct heap *heap;
+
+		error = renew(&ticket, id, &relock);
+		if (error)
+			break;
+		heap = heap_find_or_add(id);
+		if (!heap) {
+			error = -ENOMEM;
+			break;
+		}
+		set_heap(&ticket, heap);
+		error = heap_alloc(&ticket, size, &ptr);
+	} while (error == -EAGAIN);
+
+	finish(&ticket, relock, error);
+	return ptr;
+}
+
+static __attribute__((noinline)) void *malloc_slow(int id, size_t size)
+{
+	/* A copy, since a signal handler that locks a tile may change the id. */
+	struct ticket ticket = *ticket_for(id);
+	void *ptr = NULL;
+
+	/* On any failure, the kernel has the last word on the cause. */
+	if (ticket.id != id || !is_current(&ticket) || heap_alloc(&ticket, size, &ptr))
+		return malloc_without_ticket(id, size);
+	ticket_for(id)->arena = ticket.arena;
+	return ptr;
+}
+
+void *utile_malloc(int id, size_t size)
+{
+	const struct ticket *ticket = ticket_for(id);
+	struct arena *arena;
+	uint32_t live;
+	void *ptr;
+
+	if (unlikely(ticket->id != id || size - 1 >= QUICK_MAX))
+		return malloc_slow(id, size);
+	arena = ticket->arena;
+	live = enter(ticket, arena);
+	if (unlikely(live == ARENA_BUSY))
+		return malloc_slow(id, size);
+
+	ptr = quick_pop(arena_span(arena), size);
+	if (unlikely(!ptr)) {
+		arena_leave(arena, live);
+		return malloc_slow(id, size);
+	}
+	arena_leave(arena, live + 1);
+	return ptr;
+}
+
+/*
+ * An arena goes back to the kernel the first time that one of its size falls empty.
+ * If that happens again it is a cycle, and one such arena is kept for the next turn.
+ */
+static void shrink(struct heap *heap, struct arena *arena, uint32_t size)
+{
+	struct arena *spare = heap->spare;
+
+	if (size <= heap->spare_max) {
+		if (spare == arena)
+			return;
+		if (!spare || spare->live || !spare->size) {
+			heap->spare = arena;
+			return;
+		}
+	} else if (size <= STEP_MAX + STEP_FAST) {
+		heap->spare_max = size;
+	}
+	/* If the caller is not an owner the kernel refuses, and the arena stays. */
+	arena_unmap(arena, heap->id);
+}
+
+/* Leaves an arena in which a block has been freed. @live still counts that block. */
+static __attribute__((noinline)) void leave_freed_slow(struct heap *heap, struct arena *arena,
+						       uint32_t live)
+{
+	uint32_t size = arena_span(arena).size;
+
+	if (!live--)
+		heap_bad_free();
+	if (arena_has_deferred(arena))
+		live = arena_collect(arena, live);
+	if (!live && size > KEEP_MAX)
+		shrink(heap, arena, size);
+	arena_leave(arena, live);
+}
+
+static inline void leave_freed(const struct ticket *ticket, struct arena *arena, uint32_t live)
+{
+	if (likely(live > 1 && !arena_has_deferred(arena)))
+		arena_leave(arena, live - 1);
+	else if (live == 1 && arena_span(arena).size <= KEEP_MAX)
+		arena_leave(arena, 0);
+	else
+		leave_freed_slow(ticket->heap, arena, live);
+}
+
+static inline bool span_contains(struct span span, const void *ptr)
+{
+	return (uintptr_t)ptr - (uintptr_t)span.base < span.size;
+}
+
+static bool free_as_guest(const struct ticket *ticket, struct arena *arena, void *ptr)
+{
+	struct span span = arena_visit(arena);
+	volatile struct block *block = NULL;
+
+	if (ticket->generation == heap_generation)
+		block = block_of(span, ptr);
+	if (block)
+		arena_defer(arena, span, block);
+	arena_end_visit(arena);
+	return block;
+}
+
+/* Returns false if the ticket is void, or @ptr is not a block in use in this heap. */
+static bool heap_free(const struct ticket *ticket, void *ptr)
+{
+	for (struct arena *arena = ticket->heap->arenas; arena; arena = arena->next) {
+		volatile struct block *block;
+		struct span span;
+		uint32_t live;
+
+		if (!span_contains(arena_span(arena), ptr))
+			continue;
+		live = enter(ticket, arena);
+		if (live == ARENA_BUSY) {
+			if (free_as_guest(ticket, arena, ptr))
+				return true;
+			continue;
+		}
+		span = arena_span(arena);
+		block = block_of(span, ptr);
+		if (block) {
+			if (!quick_push(span, block))
+				block_free(span, block_offset(span, ptr));
+			leave_freed(ticket, arena, live);
+			return true;
+		}
+		arena_leave(arena, live);
+	}
+	return false;
+}
+
+static __attribute__((noinline)) void free_without_ticket(int id, void *ptr)
+{
+	struct ticket ticket = *ticket_for(id);
+	bool relock = false;
+	long error;
+
+	while (!(error = renew(&ticket, id, &relock))) {
+		struct heap *heap = heap_find(id);
+
+		if (heap) {
+			set_heap(&ticket, heap);
+			if (heap_free(&ticket, ptr))
+				break;
+		}
+		if (ticket.generation == heap_generation) {
+			/* A handler of SIGABRT must not find the tile open. */
+			finish(&ticket, relock, -EINVAL);
+			heap_bad_free();
+		}
+	}
+	finish(&ticket, relock, error);
+}
+
+static __attribute__((noinline)) void free_slow(int id, void *ptr)
+{
+	const struct ticket *ticket = ticket_for(id);
+
+	if (ptr && (ticket->id != id || !heap_free(ticket, ptr)))
+		free_without_ticket(id, ptr);
+}
+
+void utile_free(int id, void *ptr)
+{
+	const struct ticket *ticket = ticket_for(id);
+	volatile struct block *block;
+	struct arena *arena;
+	struct span span;
+	uint32_t live;
+
+	if (unlikely(ticket->id != id))
+		goto slow;
+	arena = ticket->arena;
+	live = enter(ticket, arena);
+	if (unlikely(live == ARENA_BUSY))
+		goto slow;
+
+	span = arena_span(arena);
+	block = block_of(span, ptr);
+	if (likely(block && quick_push(span, block))) {
+		leave_freed(ticket, arena, live);
+		return;
+	}
+	arena_leave(arena, live);
+slow:
+	free_slow(id, ptr);
+}

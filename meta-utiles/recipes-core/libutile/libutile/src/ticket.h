@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A ticket is a thread's note that it has a tile unlocked and writable, with the
+ * right to allocate. It saves asking the kernel at every allocation.
+ */
+#ifndef LIBUTILE_TICKET_H
+#define LIBUTILE_TICKET_H
+
+#include "heap.h"
+
+#define TICKETS		16
+
+struct ticket {
+	int id;
+	/* The ticket is void once heap_generation differs. */
+	unsigned long generation;
+	/* Where the thread last found room. */
+	struct arena *arena;
+	struct heap *heap;
+};
+
+/* This model costs no call, but only glibc allows it in a library that is dlopen()ed. */
+#ifdef __GLIBC__
+#define TICKET_TLS	__attribute__((tls_model("initial-exec"), visibility("hidden")))
+#else
+#define TICKET_TLS	__attribute__((visibility("hidden")))
+#endif
+
+extern _Thread_local struct ticket tickets[TICKETS] TICKET_TLS;
+
+static inline struct ticket *ticket_for(int id)
+{
+	return &tickets[(unsigned int)id % TICKETS];
+}
+
+/* No id matches, since the complement belongs in another place. The arena stays as a hint. */
+static inline void ticket_drop(int id)
+{
+	ticket_for(id)->id = ~id;
+}
+
+#endif /* LIBUTILE_TICKET_H */
