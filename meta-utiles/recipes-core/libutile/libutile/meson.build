@@ -37,6 +37,17 @@ public_include = include_directories('include')
 subdir('src')
 install_headers('include/utile.h')
 
+if get_option('examples') or get_option('tests')
+  add_languages('cpp', native: false)
+endif
+
+examples_dir = get_option('libexecdir') / 'libutile/examples'
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif
 if get_option('tests')
   subdir('tests')
 endif

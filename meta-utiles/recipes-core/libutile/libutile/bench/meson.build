@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+bench_dir = get_option('libexecdir') / 'libutile/bench'
+
+executable('tiles',
+  'measure.c',
+  'tiles.c',
+  'tiles-access.c',
+  'tiles-clone.c',
+  'tiles-malloc.c',
+  'tiles-mmap.c',
+  dependencies: libutile_dep,
+  install: true,
+  install_dir: bench_dir,
+)
+
+executable('no-tiles', 'measure.c', 'no-tiles.c', install: true, install_dir: bench_dir)

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The groups of rows that `tiles` prints. Each runs in a process of its own. */
+#ifndef TILES_H
+#define TILES_H
+
+#include <utile.h>
+
+#include "measure.h"
+
+#define PROT_RW	(PROT_READ | PROT_WRITE)
+
+/* Prints "ROW.tile" and "ROW.base". */
+void report_row(const char *row, const char *suffix, double tile, double base);
+
+int new_tile(void);
+void *map_tile(int id, size_t len);
+
+void bench_lock(void);
+void bench_mprotect(void);
+void bench_evicted(void);
+void bench_malloc(void);
+void bench_mmap(void);
+void bench_clone(void);
+
+#endif /* TILES_H */
