@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tiles: aborts in their slots.
+ *
+ * Hardware reports a missing page before a closed domain, and QEMU the other
+ * way round, so translation, permission and domain faults share one path.
+ */
+#include <linux/init.h>
+#include <linux/oom.h>
+#include <linux/sched/signal.h>
+#include <linux/uaccess.h>
+#include <linux/utile.h>
+
+#include <asm/system_misc.h>
+#include <asm/utile.h>
+
+#include "fault.h"
+
+#define FS_L2_DOMAIN	0xb
+
+static unsigned int fault_access(unsigned int fsr)
+{
+	if (fsr & FSR_LNX_PF)
+		return UTILE_EXEC;
+	if ((fsr & FSR_WRITE) && !(fsr & FSR_CM))
+		return UTILE_WRITE;
+	return UTILE_READ;
+}
+
+/* Whether the kernel meant to touch user memory, as software PAN sees it. */
+static bool in_uaccess(unsigned int fsr, struct pt_regs *regs)
+{
+	return !(fsr & FSR_LNX_PF) && (to_svc_pt_regs(regs)->dacr & domain_mask(DOMAIN_USER));
+}
+
+/*
+ * Opens the thread's tiles until the interrupted uaccess ends. svc_exit takes
+ * out again any that are revoked from here on.
+ */
+static bool widen_uaccess(struct pt_regs *regs)
+{
+	struct svc_pt_regs *svc_regs = to_svc_pt_regs(regs);
+	u32 missing = utile_arch_open_domains(current) & ~svc_regs->dacr;
+
+	svc_regs->dacr |= missing;
+	return missing;
+}
+
+static bool resolve_kernel_fault(unsigned long addr, unsigned int fsr, struct pt_regs *regs)
+{
+	/* An interrupt does not act for the thread that it happens to stop. */
+	if (!in_uaccess(fsr, regs) || !in_task())
+		return false;
+
+	if (widen_uaccess(regs))
+		return true;
+
+	/* Atomic callers fault the address in and try again, as for any absent page. */
+	if (faulthandler_disabled() || !interrupts_enabled(regs))
+		return false;
+
+	local_irq_enable();
+	if (utile_handle_fault(addr, fault_access(fsr), false) != UTILE_FAULT_RETRY ||
+	    fatal_signal_pending(current))
+		return false;
+
+	widen_uaccess(regs);
+	return true;
+}
+
+static void handle_user_fault(unsigned long addr, unsigned int fsr)
+{
+	int code = SEGV_ACCERR;
+
+	local_irq_enable();
+	switch (utile_handle_fault(addr, fault_access(fsr), true)) {
+	case UTILE_FAULT_RETRY:
+		return;
+	case UTILE_FAULT_OOM:
+		pagefault_out_of_memory();
+		return;
+	case UTILE_FAULT_UNMAPPED:
+		code = SEGV_MAPERR;
+		break;
+	case UTILE_FAULT_DENIED:
+		break;
+	}
+
+	/* For the signal context, as in __do_user_fault(), less the domain's number. */
+	current->thread.address = addr;
+	current->thread.error_code = fsr & ~GENMASK(7, 4);
+	current->thread.trap_no = 14;
+	force_sig_fault(SIGSEGV, code, (void __user *)addr);
+}
+
+int do_utile_fault(unsigned long addr, unsigned int fsr, struct pt_regs *regs)
+{
+	if (user_mode(regs))
+		handle_user_fault(addr, fsr);
+	else if (!resolve_kernel_fault(addr, fsr, regs))
+		do_bad_area(addr, fsr, regs);
+	return 0;
+}
+
+static int do_page_domain_fault(unsigned long addr, unsigned int fsr, struct pt_regs *regs)
+{
+	struct mm_struct *mm = current->mm;
+
+	if (utile_arch_is_slot(mm, addr))
+		return do_utile_fault(addr, fsr, regs);
+
+	/* The slot was given back after the abort: the retry finds what is there now. */
+	if (mm && READ_ONCE(mm->utile_space) && addr < TASK_SIZE &&
+	    (user_mode(regs) || in_uaccess(fsr, regs)))
+		return 0;
+
+	/* Not ours. In the kernel this is software PAN catching a bug. */
+	return 1;
+}
+
+static int __init utile_fault_init(void)
+{
+	hook_fault_code(FS_L2_DOMAIN, do_page_domain_fault, SIGSEGV, SEGV_ACCERR,
+			"page domain fault");
+	hook_ifault_code(FS_L2_DOMAIN, do_page_domain_fault, SIGSEGV, SEGV_ACCERR,
+			 "page domain fault");
+	return 0;
+}
+arch_initcall(utile_fault_init);

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tiles: the cache that puts many tiles on few domains.
+ *
+ * A tile that is not in the cache is parked, in a domain that is never opened.
+ * Any tile can be evicted, even one that threads have unlocked: their next
+ * access faults and loads it again.
+ */
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include <asm/tlbflush.h>
+
+#include "cache.h"
+#include "region.h"
+
+/* Call utile_cache_sync() before dropping the lock. */
+void utile_close(struct utile_space *space, struct utile_hold *hold)
+{
+	struct task_struct *task = hold->task;
+
+	if (!utile_clear_domain(task, hold->tile) || task == current)
+		return;
+
+	/*
+	 * Either we see the thread on its CPU, or it sees the closed domain when
+	 * it next runs. Pairs with the barrier that membarrier relies on, between
+	 * the scheduler's store to rq->curr and the return to user mode.
+	 */
+	smp_mb();
+	if (task_curr(task))
+		__cpumask_set_cpu(task_cpu(task), &space->stale_cpus);
+}
+
+/* The return from the interrupt reloads the thread's domains. */
+static void reload_domains(void *unused)
+{
+}
+
+/* Waits until no CPU has a domain open that utile_close() has closed. */
+void utile_cache_sync(struct utile_space *space)
+{
+	lockdep_assert_held(&space->lock);
+	if (cpumask_empty(&space->stale_cpus))
+		return;
+
+	on_each_cpu_mask(&space->stale_cpus, reload_domains, NULL, true);
+	cpumask_clear(&space->stale_cpus);
+}
+
+/* After a change of the tile's mode or protection. */
+void utile_close_unfit(struct utile_space *space, struct utile_tile *tile)
+{
+	struct utile_hold *hold;
+
+	hlist_for_each_entry(hold, &tile->holds, link)
+		if (!utile_may_open(hold))
+			utile_close(space, hold);
+	utile_cache_sync(space);
+}
+
+static void close_all(struct utile_space *space, struct utile_tile *tile)
+{
+	struct utile_hold *hold;
+
+	hlist_for_each_entry(hold, &tile->holds, link) {
+		if (!tile->nr_open)
+			break;
+		utile_close(space, hold);
+	}
+	utile_cache_sync(space);
+}
+
+/* What it takes to evict a tile, cheapest first. */
+enum eviction_cost {
+	OPEN_NOWHERE,
+	OPEN_IN_SLEEPERS,
+	/*
+	 * The caller counts as running. That makes the tiles that it has just
+	 * faulted in the very last choice, so an instruction that needs two
+	 * gets both.
+	 */
+	OPEN_IN_RUNNERS,
+};
+
+static enum eviction_cost eviction_cost(struct utile_tile *tile)
+{
+	struct utile_hold *hold;
+
+	if (!tile->nr_open)
+		return OPEN_NOWHERE;
+
+	hlist_for_each_entry(hold, &tile->holds, link)
+		if (utile_is_open(hold) && (hold->task == current || task_curr(hold->task)))
+			return OPEN_IN_RUNNERS;
+	return OPEN_IN_SLEEPERS;
+}
+
+/* A free domain, or the least recently used of those that cost the least. */
+static unsigned int pick_domain(struct utile_space *space)
+{
+	enum eviction_cost best_cost = OPEN_IN_RUNNERS;
+	unsigned int domain, best = 0;
+	u32 best_age = 0;
+
+	for (domain = 0; domain < UTILE_NR_DOMAINS; domain++) {
+		struct utile_tile *tile = space->cached[domain];
+		enum eviction_cost cost;
+		u32 age;
+
+		if (!tile)
+			return domain;
+
+		cost = eviction_cost(tile);
+		age = space->clock - tile->last_use;
+		if (cost < best_cost || (cost == best_cost && age > best_age)) {
+			best = domain;
+			best_cost = cost;
+			best_age = age;
+		}
+	}
+	return best;
+}
+
+static void move_tile(struct utile_space *space, struct utile_tile *tile, unsigned int domain)
+{
+	struct utile_region *region;
+
+	list_for_each_entry(region, &tile->regions, link)
+		utile_arch_tag_slots(space->mm, region->start, region->end, domain);
+	space->stale_tlb = true;
+
+	tile->domain = domain;
+	tile->domain_mask = domain == UTILE_PARKED ? 0 : utile_arch_domain_mask(domain);
+}
+
+void utile_cache_flush(struct utile_space *space)
+{
+	flush_tlb_mm(space->mm);
+	space->stale_tlb = false;
+}
+
+/*
+ * From the close to the flush nobody has the domain open, so it does no harm
+ * that TLBs still put the victim's pages in it.
+ */
+void utile_cache_load(struct utile_space *space, struct utile_tile *tile)
+{
+	unsigned int domain = pick_domain(space);
+	struct utile_tile *victim = space->cached[domain];
+
+	lockdep_assert_held(&space->lock);
+	if (victim) {
+		close_all(space, victim);
+		move_tile(space, victim, UTILE_PARKED);
+		space->stats.evictions++;
+	}
+
+	move_tile(space, tile, domain);
+	utile_cache_flush(space);
+	space->cached[domain] = tile;
+	space->stats.misses++;
+}
+
+/* Frees the domain of a tile that has neither holds nor slots left. */
+void utile_cache_forget(struct utile_space *space, struct utile_tile *tile)
+{
+	WARN_ON_ONCE(tile->nr_open);
+	if (tile->domain != UTILE_PARKED)
+		space->cached[tile->domain] = NULL;
+}

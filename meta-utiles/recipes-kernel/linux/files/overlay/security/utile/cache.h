@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _SECURITY_UTILE_CACHE_H
+#define _SECURITY_UTILE_CACHE_H
+
+#include "hold.h"
+#include "space.h"
+#include "tile.h"
+
+/* Everything here needs the space's lock. */
+
+void utile_cache_load(struct utile_space *space, struct utile_tile *tile);
+void utile_cache_forget(struct utile_space *space, struct utile_tile *tile);
+void utile_cache_flush(struct utile_space *space);
+
+void utile_close(struct utile_space *space, struct utile_hold *hold);
+void utile_close_unfit(struct utile_space *space, struct utile_tile *tile);
+void utile_cache_sync(struct utile_space *space);
+
+/* The one rule for opening a domain. Whoever makes it false closes the domain. */
+static inline bool utile_may_open(const struct utile_hold *hold)
+{
+	const struct utile_tile *tile = hold->tile;
+
+	return hold->unlocked && tile->prot && !(tile->mode & ~hold->rights);
+}
+
+static inline bool utile_is_open(const struct utile_hold *hold)
+{
+	return utile_arch_open_domains(hold->task) & hold->tile->domain_mask;
+}
+
+/* Opens a cached tile for the caller, whose hold must pass utile_may_open(). */
+static __always_inline void utile_open_cached(struct utile_space *space, struct utile_tile *tile)
+{
+	u32 open = utile_arch_open_domains(current);
+
+	if (IS_ENABLED(CONFIG_SECURITY_UTILE_DEBUG))
+		WARN_ONCE(space->stale_tlb, "utile: domain opened before the TLB flush\n");
+
+	tile->last_use = ++space->clock;
+	if (!(open & tile->domain_mask)) {
+		utile_arch_set_open_domains(current, open | tile->domain_mask);
+		tile->nr_open++;
+	}
+}
+
+/* Opens the caller's @hold if that is allowed and there is memory to reach. */
+static inline bool utile_try_open(struct utile_space *space, struct utile_hold *hold)
+{
+	struct utile_tile *tile = hold->tile;
+
+	if (!utile_may_open(hold) || list_empty(&tile->regions))
+		return false;
+
+	if (!tile->domain_mask)
+		utile_cache_load(space, tile);
+	utile_open_cached(space, tile);
+	return true;
+}
+
+/* Enough by itself only for the caller; utile_close() is for any thread. */
+static __always_inline bool utile_clear_domain(struct task_struct *task, struct utile_tile *tile)
+{
+	u32 open = utile_arch_open_domains(task);
+
+	if (!(open & tile->domain_mask))
+		return false;
+
+	utile_arch_set_open_domains(task, open & ~tile->domain_mask);
+	tile->nr_open--;
+	return true;
+}
+
+#endif /* _SECURITY_UTILE_CACHE_H */

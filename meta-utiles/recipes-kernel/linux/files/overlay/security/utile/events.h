@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _SECURITY_UTILE_EVENTS_H
+#define _SECURITY_UTILE_EVENTS_H
+
+#include <linux/sched.h>
+#include <linux/uidgid.h>
+#include <linux/wait.h>
+
+#include "tile.h"
+
+enum utile_cause {
+	UTILE_CAUSE_NONE,
+	UTILE_CAUSE_NO_RIGHT,
+	UTILE_CAUSE_LOCKED,
+	UTILE_CAUSE_UNMAPPED,
+	UTILE_CAUSE_PROTECTION,
+};
+
+/* Says where and who, and never what was in memory or in a data register. */
+struct utile_event {
+	u64 seq;
+	u64 time_ns;
+	pid_t pid;
+	pid_t tid;
+	kuid_t uid;
+	int tile;
+	unsigned long addr;
+	unsigned long pc;
+	u8 access;
+	u8 cause;
+	bool user;
+	char comm[TASK_COMM_LEN];
+	char name[UTILE_NAME_MAX];
+};
+
+extern struct wait_queue_head utile_event_wait;
+
+void utile_record_violation(const struct utile_tile *tile, unsigned long addr,
+			    unsigned int access, bool user, enum utile_cause cause);
+bool utile_peek_event(u64 after, struct utile_event *event);
+void utile_mark_events_read(u64 seq);
+bool utile_has_event(u64 after);
+u64 utile_events_lost(void);
+
+#endif /* _SECURITY_UTILE_EVENTS_H */

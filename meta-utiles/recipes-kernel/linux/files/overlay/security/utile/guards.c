@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tiles: paths that reach a tile through a thread that has it unlocked.
+ *
+ * Root is not exempt from the rules on registers. A server that runs as root
+ * has tiles because it does not trust all of its own threads.
+ */
+#define pr_fmt(fmt) "utile: " fmt
+
+#include <linux/printk.h>
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/utile.h>
+
+#include "guards.h"
+#include "hold.h"
+#include "sysctl.h"
+
+static bool hides_registers(struct mm_struct *mm)
+{
+	return mm && READ_ONCE(mm->utile_space) && !READ_ONCE(utile_allow_debug);
+}
+
+/* Safe in any context: only the thread itself changes its mm. */
+bool utile_hides_own_registers(void)
+{
+	return hides_registers(current->mm);
+}
+
+bool utile_hides_registers(struct task_struct *task)
+{
+	guard(task_lock)(task);
+	return hides_registers(task->mm);
+}
+
+/* Every thread has stopped for good. */
+void utile_coredump(struct core_state *core_state)
+{
+	struct core_thread *thread;
+
+	if (!utile_hides_own_registers())
+		return;
+
+	for (thread = &core_state->dumper; thread; thread = thread->next)
+		utile_arch_scrub_registers(thread->task);
+}
+
+/* Called with task_lock(@child) held. */
+int utile_ptrace_access_check(struct task_struct *child, unsigned int mode)
+{
+	return (mode & PTRACE_MODE_ATTACH) && hides_registers(child->mm) ? -EPERM : 0;
+}
+
+int utile_ptrace_traceme(struct task_struct *parent)
+{
+	return utile_hides_own_registers() ? -EPERM : 0;
+}
+
+int utile_check_untraced(struct task_struct *task)
+{
+	if (!READ_ONCE(task->ptrace) || READ_ONCE(utile_allow_debug))
+		return 0;
+
+	pr_notice_ratelimited("no tile for traced process %d: kernel.utile.allow_debug is 0\n",
+			      task_tgid_nr(task));
+	return -EPERM;
+}
+
+/*
+ * Any thread can write a request into a ring, and the request then runs with the
+ * rights of the thread that submits it, at a time that this thread does not
+ * choose. So a thread may unlock tiles or use io_uring, never both.
+ */
+bool utile_forbids_io_uring(void)
+{
+	return current->mm && utile_current_space() && utile_thread(current)->has_unlocked;
+}
+
+int utile_check_no_io_uring(void)
+{
+#ifdef CONFIG_IO_URING
+	if (current->io_uring)
+		return -EBUSY;
+#endif
+	return 0;
+}

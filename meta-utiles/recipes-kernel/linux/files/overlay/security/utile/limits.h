@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Tiles: limits and tuning. Those that user space relies on are in the UAPI header.
+ */
+#ifndef _SECURITY_UTILE_LIMITS_H
+#define _SECURITY_UTILE_LIMITS_H
+
+#include <uapi/linux/utile.h>
+
+#define UTILE_ACCESS_RIGHTS		(UTILE_READ | UTILE_WRITE | UTILE_EXEC)
+#define UTILE_ALL_RIGHTS		(UTILE_ACCESS_RIGHTS | UTILE_ALLOC | UTILE_OWN)
+
+/* Defaults of the sysctls. */
+#define UTILE_DEFAULT_MAX_TILES		16384
+#define UTILE_USER_RAM_DIVISOR		3
+#define UTILE_UNPRIVILEGED_RAM_DIVISOR	2
+
+/* Records in the event ring. */
+#define UTILE_EVENTS_MAX		256
+
+/* Holds that a thread finds without a search. A power of two. */
+#define UTILE_RECENT_HOLDS		8
+
+/* Freed holds that a process keeps for its next threads. */
+#define UTILE_SPARE_HOLDS_MAX		32
+
+/* The largest empty region that a tile keeps for its next mapping. */
+#define UTILE_SPARE_SLOTS_MAX		2
+
+/* How long a thread keeps the mode that it switched a tile to. */
+#define UTILE_MODE_HOLD_US		100
+
+/* Beyond this many pages, flushing the whole TLB of a process is cheaper. */
+#define UTILE_FLUSH_PAGES_MAX		32
+
+#endif /* _SECURITY_UTILE_LIMITS_H */

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _SECURITY_UTILE_PAGES_H
+#define _SECURITY_UTILE_PAGES_H
+
+#include "region.h"
+
+/* Everything here needs the space's mutex. */
+
+int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
+			unsigned long index);
+void utile_rewrite_pages(struct utile_tile *tile, unsigned int limit);
+unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
+			       unsigned long count);
+
+#endif /* _SECURITY_UTILE_PAGES_H */

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tiles: the interface to user space. This file only checks, copies and dispatches.
+ */
+#include <linux/nospec.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+
+#include "memory.h"
+#include "prctl.h"
+#include "rights.h"
+#include "space.h"
+#include "tile.h"
+
+static_assert(sizeof(struct utile_cap_attr) == 8);
+static_assert(sizeof(struct utile_map_attr) == 24);
+static_assert(sizeof(struct utile_stats_attr) == 64);
+
+/* The sizes in the first ABI, below which no caller can go. */
+#define MAP_ATTR_SIZE_MIN	offsetofend(struct utile_map_attr, flags)
+#define STATS_ATTR_SIZE_MIN	offsetofend(struct utile_stats_attr, violations)
+
+/* @name comes in zeroed. */
+static int get_name(char name[UTILE_NAME_MAX], const char __user *uname)
+{
+	long i, len = strncpy_from_user(name, uname, UTILE_NAME_MAX);
+
+	if (len < 0)
+		return len;
+	if (len == UTILE_NAME_MAX)
+		return -ENAMETOOLONG;
+
+	for (i = 0; i < len; i++)
+		if ((u8)name[i] < ' ' || name[i] == 0x7f)
+			return -EINVAL;
+	return 0;
+}
+
+static int op_create(const char __user *uname)
+{
+	char name[UTILE_NAME_MAX] = {};
+	int err = uname ? get_name(name, uname) : 0;
+
+	return err ?: utile_create(name);
+}
+
+static int op_set_name(struct utile_space *space, int id, const char __user *uname)
+{
+	char name[UTILE_NAME_MAX] = {};
+
+	return get_name(name, uname) ?: utile_set_name(space, id, name);
+}
+
+static int op_get_name(struct utile_space *space, int id, char __user *buf, size_t size)
+{
+	char name[UTILE_NAME_MAX];
+	int err = utile_get_name(space, id, name);
+	size_t needed;
+
+	if (err)
+		return err;
+
+	needed = strlen(name) + 1;
+	if (size < needed)
+		return -ERANGE;
+	return copy_to_user(buf, name, needed) ? -EFAULT : 0;
+}
+
+static int op_map(struct utile_space *space, int id, struct utile_map_attr __user *uattr,
+		  size_t size)
+{
+	struct utile_map_attr attr;
+	unsigned long addr;
+	int err;
+
+	if (size < MAP_ATTR_SIZE_MIN)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+
+	err = copy_struct_from_user(&attr, sizeof(attr), uattr, size);
+	if (err)
+		return err;
+	if (attr.flags)
+		return -EINVAL;
+
+	/* Find out now if the result has nowhere to go: the caller may not unmap. */
+	if (put_user(attr.addr, &uattr->addr))
+		return -EFAULT;
+
+	addr = min_t(u64, attr.addr, ULONG_MAX);
+	err = utile_map(space, id, &addr, min_t(u64, attr.len, ULONG_MAX), attr.prot);
+	return err ?: put_user((u64)addr, &uattr->addr);
+}
+
+static int op_stats(struct utile_space *space, void __user *ustats, size_t size)
+{
+	struct utile_stats_attr stats = {};
+
+	if (size < STATS_ATTR_SIZE_MIN)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+
+	if (space)
+		utile_space_stats(space, &stats);
+	return copy_struct_to_user(ustats, size, &stats, sizeof(stats), NULL);
+}
+
+/* How many of a, b and c each operation uses. */
+static const u8 op_args[] = {
+	[UTILE_OP_VERSION] = 0,
+	[UTILE_OP_CREATE] = 1,
+	[UTILE_OP_KILL] = 1,
+	[UTILE_OP_LOCK] = 1,
+	[UTILE_OP_UNLOCK] = 1,
+	[UTILE_OP_GET] = 1,
+	[UTILE_OP_MAP] = 3,
+	[UTILE_OP_UNMAP] = 3,
+	[UTILE_OP_PROTECT] = 2,
+	[UTILE_OP_TRANSFER] = 3,
+	[UTILE_OP_REVOKE] = 3,
+	[UTILE_OP_OFFER] = 2,
+	[UTILE_OP_SET_NAME] = 2,
+	[UTILE_OP_GET_NAME] = 3,
+	[UTILE_OP_STATS] = 2,
+};
+
+/* A process without a space has no tile to name, so only empty lists succeed. */
+static int dispatch_without_tiles(unsigned long op, unsigned long count)
+{
+	switch (op) {
+	case UTILE_OP_TRANSFER:
+	case UTILE_OP_REVOKE:
+	case UTILE_OP_OFFER:
+		if (count > UTILE_CAPS_MAX)
+			return -E2BIG;
+		return count ? -ENOENT : 0;
+	default:
+		return -ENOENT;
+	}
+}
+
+static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b, unsigned long c)
+{
+	struct utile_space *space = utile_current_space();
+	unsigned int args;
+
+	if (op >= ARRAY_SIZE(op_args))
+		return -EINVAL;
+
+	op = array_index_nospec(op, ARRAY_SIZE(op_args));
+	args = op_args[op];
+	if ((args < 1 && a) || (args < 2 && b) || (args < 3 && c))
+		return -EINVAL;
+
+	switch (op) {
+	case UTILE_OP_VERSION:
+		return UTILE_ABI_VERSION;
+	case UTILE_OP_CREATE:
+		return op_create((const char __user *)a);
+	case UTILE_OP_STATS:
+		return op_stats(space, (void __user *)a, b);
+	}
+
+	if (!space)
+		return dispatch_without_tiles(op, b);
+
+	switch (op) {
+	case UTILE_OP_KILL:
+		return utile_kill(space, a);
+	case UTILE_OP_GET:
+		return utile_get(space, a);
+	case UTILE_OP_MAP:
+		return op_map(space, a, (void __user *)b, c);
+	case UTILE_OP_UNMAP:
+		return utile_unmap(space, a, b, c);
+	case UTILE_OP_PROTECT:
+		return utile_protect(space, a, b);
+	case UTILE_OP_TRANSFER:
+		return utile_transfer(space, (const void __user *)a, b, c);
+	case UTILE_OP_REVOKE:
+		return utile_revoke(space, (const void __user *)a, b, c);
+	case UTILE_OP_OFFER:
+		return utile_offer((const void __user *)a, b);
+	case UTILE_OP_SET_NAME:
+		return op_set_name(space, a, (const char __user *)b);
+	case UTILE_OP_GET_NAME:
+		return op_get_name(space, a, (char __user *)b, c);
+	default:
+		return -EINVAL;
+	}
+}
+
+int utile_task_prctl(int option, unsigned long op, unsigned long a, unsigned long b,
+		     unsigned long c)
+{
+	struct utile_space *space;
+
+	if (option != PR_UTILE)
+		return -ENOSYS;
+
+	/* These two bracket every use of a secret, so they skip the tables. */
+	space = utile_current_space();
+	if (likely(space && !(b | c))) {
+		if (op == UTILE_OP_UNLOCK)
+			return utile_unlock(space, a);
+		if (op == UTILE_OP_LOCK)
+			return utile_lock(space, a);
+	}
+	return dispatch(op, a, b, c);
+}
