@@ -112,7 +112,7 @@ static bool fix_mode_and_page(struct fault *fault)
 		switch_mode(space, tile, mode);
 	}
 
-	if (utile_fault_in_page(space, fault->region, utile_page_index(fault->region, fault->addr))) {
+	if (utile_fault_in_page(space, fault->region, fault->addr & PAGE_MASK)) {
 		fault->result = UTILE_FAULT_OOM;
 		return true;
 	}

@@ -195,7 +195,8 @@ static int processes_show(struct seq_file *seq, void *node)
 
 	get_task_comm(comm, task);
 	seq_printf(seq, "pid=%d uid=%u comm=%s", pid_nr(space->pid),
-		   from_kuid(&init_user_ns, task_uid(task)), escape(escaped, sizeof(escaped), comm));
+		   from_kuid(&init_user_ns, task_uid(task)),
+		   escape(escaped, sizeof(escaped), comm));
 	utile_space_stats(space, &stats);
 	show_counters(seq, &stats);
 	seq_putc(seq, '\n');
@@ -216,7 +217,7 @@ int __init utile_fs_init(void)
 		const char *name;
 		umode_t mode;
 		const struct file_operations *fops;
-	} files[] __initconst = {
+	} files[] = {
 		{ "events", 0400, &events_fops },
 		{ "stats", 0444, &stats_fops },
 		{ "processes", 0400, &processes_fops },

@@ -126,10 +126,10 @@ unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 
 /* Makes a mapped page present, with all the access that the tile now allows. */
 int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
-			unsigned long index)
+			unsigned long addr)
 {
 	struct walk walk = { .region = region, .limit = region->tile->prot & region->tile->mode };
-	unsigned long addr = utile_page_addr(region, index);
+	unsigned long index = utile_page_index(region, addr);
 	struct mm_struct *mm = space->mm;
 	struct page *page;
 	spinlock_t *ptl; /* of the page table */

@@ -7,7 +7,7 @@
 /* Everything here needs the space's mutex. */
 
 int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
-			unsigned long index);
+			unsigned long addr);
 void utile_rewrite_pages(struct utile_tile *tile, unsigned int limit);
 unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 			       unsigned long count);
