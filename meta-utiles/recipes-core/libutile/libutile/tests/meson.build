@@ -13,6 +13,30 @@ test_deps = declare_dependency(
 
 install_data('run-ptest', install_dir: ptest_dir, install_mode: 'rwxr-xr-x')
 
+support = static_library('support', 'support.c', dependencies: test_deps)
+
+programs = [
+  'calls.c',
+  'cxx.cpp',
+  'malloc.c',
+  'malloc-corruption.c',
+  'malloc-threads.c',
+  'stock.c',
+]
+if get_option('examples')
+  programs += 'examples.c'
+endif
+
+foreach source : programs
+  executable(fs.stem(source), source,
+    c_args: '-DEXAMPLES_DIR="@0@"'.format(get_option('prefix') / examples_dir),
+    dependencies: [test_deps, dependency('dl')],
+    link_with: support,
+    install: true,
+    install_dir: ptest_dir,
+  )
+endforeach
+
 if fs.is_file('kernel/meson.build')
   subdir('kernel')
 endif
