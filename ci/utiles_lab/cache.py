@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: MIT
+"""The cache: results named after a hash of their inputs, and locks for what is shared."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .steps import Step, say
+
+
+def root() -> Path:
+    if override := os.environ.get("UTILES_CACHE"):
+        return Path(override).resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "utiles"
+
+
+def key(*inputs: object) -> str:
+    """Hashes values whose repr() is their whole content: strings, bytes and containers of them."""
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
+
+
+def step(name: str, title: str) -> Step:
+    return Step(title, root() / "logs" / f"{name}.log")
+
+
+@contextmanager
+def lock(name: str) -> Iterator[None]:
+    path = root() / "locks" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"waiting for another lab to finish with {name}")
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def result(name: str, digest: str, make: Callable[[Path], None]) -> Path:
+    """Returns the directory for this name and key, calling `make` to fill it the first time.
+
+    `make` runs under the lock `name`. A result appears whole or not at all and never changes,
+    so using one needs no lock.
+    """
+    path = root() / "results" / name / digest
+    if not path.exists():
+        with lock(name):
+            if not path.exists():
+                partial = path.with_name("partial")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir(parents=True)
+                make(partial)
+                partial.rename(path)
+    return path
+
+
+def workspace(name: str, digest: str) -> Path:
+    """Returns a directory kept for incremental builds, emptied whenever the key changes.
+
+    The caller holds the lock `name`.
+    """
+    path = root() / "work" / name / digest
+    if not path.exists():
+        shutil.rmtree(path.parent, ignore_errors=True)
+        path.mkdir(parents=True)
+    return path

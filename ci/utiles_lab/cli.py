@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: MIT
+"""The command line of ci/lab."""
+
+import argparse
+import math
+import os
+import shutil
+import signal
+import sys
+from typing import NoReturn
+
+from . import kernel, libutile, program, qemu
+from .errors import LabError, Status
+from .kernel import Kernel
+from .steps import say
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse's own status, 2, would pass for the program's.
+        self.print_usage(sys.stderr)
+        raise LabError(message)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+
+
+def _write_all(fd: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(fd, data) :]
+
+
+def _guest(args: argparse.Namespace, argv: list[str]) -> qemu.Guest:
+    if args.device:
+        raise LabError("--device is not available yet: there is only the minimal guest")
+    root = program.prepare(argv, args.file)
+    return qemu.Guest(Kernel.load(args.kernel).build(), root, args.machine, args.count)
+
+
+def _run(args: argparse.Namespace) -> int:
+    argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
+    if not argv or not argv[0]:
+        raise LabError("run needs a PROGRAM; see ci/lab run --help")
+    return _guest(args, argv).run(
+        lambda data: _write_all(1, data), lambda data: _write_all(2, data), args.timeout
+    )
+
+
+def _shell(args: argparse.Namespace) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise LabError("shell needs a terminal; for a script, use: ci/lab run sh -c '...'")
+    columns, rows = shutil.get_terminal_size()
+    script = 'stty rows "$1" cols "$2"; TERM=$3 exec sh'
+    terminal = [str(rows), str(columns), os.environ.get("TERM", "vt100")]
+    guest = _guest(args, ["/bin/sh", "-c", script, "sh", *terminal])
+    say(f"booting {args.machine}; the examples are in {libutile.EXAMPLES}; leave with exit")
+    guest.interact()
+    return 0
+
+
+def _build(args: argparse.Namespace) -> int:
+    print(Kernel.load(args.kernel).build())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    which_kernel = _Parser(add_help=False)
+    which_kernel.add_argument(
+        "--kernel", choices=kernel.NAMES, default="production", help="default: %(default)s"
+    )
+    guest = _Parser(add_help=False, parents=[which_kernel])
+    guest.add_argument(
+        "--machine", choices=qemu.MACHINES, default="raspi2b", help="default: %(default)s"
+    )
+    guest.add_argument(
+        "--count", action="store_true", help="one CPU, on which a nanosecond is one instruction"
+    )
+    guest.add_argument(
+        "--file",
+        action="append",
+        default=[],
+        metavar="HOST[:GUEST]",
+        help="copy a file or directory to the guest, by default into /tmp, where programs start",
+    )
+    guest.add_argument("--device", action="store_true", help="not available yet")
+
+    parser = _Parser(prog="ci/lab", description="Runs µTiles in an emulator. See docs/lab.md.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        parents=[guest],
+        allow_abbrev=False,
+        help="run a program as root in the guest",
+        epilog="The exit status is the program's, or "
+        + ", ".join(f"{s.value} ({s.name.lower().replace('_', ' ')})" for s in Status),
+    )
+    run.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=qemu.DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="for booting and running; default: %(default)s",
+    )
+    run.add_argument(
+        "argv",
+        nargs=argparse.REMAINDER,
+        metavar="PROGRAM [ARG...]",
+        help="a .c, .cc or .cpp file, an ARM binary or a script, or a command in the guest",
+    )
+    run.set_defaults(command=_run)
+
+    shell = commands.add_parser("shell", parents=[guest], help="open a shell in the guest")
+    shell.set_defaults(command=_shell)
+    build = commands.add_parser(
+        "build", parents=[which_kernel], help="build a kernel and print its directory"
+    )
+    build.set_defaults(command=_build)
+    return parser
+
+
+def _exit_on_signal(number: int, _frame: object) -> NoReturn:
+    sys.exit(128 + number)
+
+
+def main() -> int:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _exit_on_signal)
+    try:
+        args = _parser().parse_args()
+        return int(args.command(args))
+    except LabError as error:
+        say(str(error))
+        return error.status
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        say(str(error))
+        return Status.LAB_ERROR
+    except KeyboardInterrupt:
+        say("interrupted")
+        return 128 + signal.SIGINT

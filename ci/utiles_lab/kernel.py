@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: MIT
+"""Builds the lab's kernels from Linux, the layer's overlay and the layer's patches."""
+
+import functools
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import archive, cache, host, kconfig, layout, trees
+from .steps import BUILD_ENV, Step, jobs
+from .trees import File, Tree
+
+VERSION = "6.18.15-1~bpo13+1"
+SUITE = "trixie-backports"
+
+NAMES = ("production", "debug", "stock")
+DTB = "broadcom/bcm2836-rpi-2-b.dtb"
+PRODUCTS = ("arch/arm/boot/zImage", f"arch/arm/boot/dts/{DTB}", "vmlinux", ".config")
+
+# The same sources give the same image, and so the same instruction counts.
+MAKE_VARIABLES = (
+    "ARCH=arm",
+    f"CROSS_COMPILE={host.CROSS}",
+    "KBUILD_BUILD_HOST=lab",
+    "KBUILD_BUILD_TIMESTAMP=2026-01-01",
+    "KBUILD_BUILD_USER=utiles",
+    "KBUILD_BUILD_VERSION=1",
+)
+
+
+@functools.cache
+def source() -> Path:
+    """Returns the pristine kernel tree."""
+    host.toolchain()
+    return archive.upstream_source("linux", VERSION, SUITE) / "tree"
+
+
+def _base_key() -> str:
+    return cache.key((source().parent / "version").read_text(), host.toolchain(), MAKE_VARIABLES)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A snapshot of everything that goes into one kernel."""
+
+    name: str
+    options: kconfig.Options
+    overlay: Tree
+    patches: Tree
+
+    @classmethod
+    def load(cls, name: str) -> "Kernel":
+        stock = name == "stock"
+        fragments = (
+            layout.CI / "kernel/base.cfg",
+            layout.CI / "kernel" / f"{'production' if stock else name}.cfg",
+            layout.KERNEL_FILES / "utiles.cfg",
+        )
+        options = kconfig.parse("\n".join(path.read_text() for path in fragments))
+        if stock:
+            options = {k: v for k, v in options.items() if "_SECURITY_UTILE" not in k}
+            return cls(name, options, {}, {})
+        patches = {path.name: File.read(path) for path in sorted(layout.PATCHES.glob("*.patch"))}
+        return cls(name, options, trees.read(layout.OVERLAY), patches)
+
+    @property
+    def key(self) -> str:
+        return cache.key(_base_key(), PRODUCTS, self.options, self.overlay, self.patches)
+
+    def build(self) -> Path:
+        """Returns a directory with the PRODUCTS."""
+
+        def make(into: Path) -> None:
+            step = cache.step(self._lock, f"building the {self.name} kernel")
+            objects = self._prepare(step)
+            _make(step, objects, "zImage", DTB)
+            for product in PRODUCTS:
+                shutil.copy(objects / product, into)
+
+        return cache.result(self._lock, self.key, make)
+
+    def sparse(self) -> str:
+        """Returns what sparse says about the overlay's C files."""
+
+        def check(into: Path) -> None:
+            step = cache.step("sparse", "running sparse")
+            targets = [f"{name[:-2]}.o" for name in self.overlay if name.endswith(".c")]
+            with cache.lock(self._lock):
+                _make(step, self._prepare(step), "C=2", *targets)
+            shutil.copy(step.log, into / "log")
+
+        return (cache.result("sparse", self.key, check) / "log").read_text()
+
+    @property
+    def _lock(self) -> str:
+        return f"kernel-{self.name}"
+
+    def _prepare(self, step: Step) -> Path:
+        """Brings this kernel's tree and .config up to date, and returns its object directory."""
+        work = cache.workspace(self._lock, _base_key())
+        tree, objects = work / "linux", work / "objects"
+        if not tree.exists():
+            shutil.rmtree(work / "partial", ignore_errors=True)
+            step.run(["cp", "--archive", "--link", source(), work / "partial"])
+            (work / "partial").rename(tree)
+        trees.sync(tree, changed_files(step, source(), self.overlay, self.patches), source())
+
+        objects.mkdir(exist_ok=True)
+        (work / "wanted.cfg").write_text(kconfig.render(self.options))
+        _make(step, objects, f"KCONFIG_ALLCONFIG={work / 'wanted.cfg'}", "alldefconfig")
+        kconfig.check(self.options, kconfig.parse((objects / ".config").read_text()))
+        return objects
+
+
+def _make(step: Step, objects: Path, *arguments: str) -> None:
+    command = ["nice", "make", f"-j{jobs()}", f"O={objects}", *MAKE_VARIABLES, *arguments]
+    step.run(command, cwd=objects.with_name("linux"), env=BUILD_ENV)
+
+
+def changed_files(step: Step, base: Path, overlay: Tree, patches: Tree) -> dict[str, File | None]:
+    """Returns each file that differs from `base` after the overlay and then the patches."""
+    touched = {
+        os.fsdecode(name)
+        for patch in patches.values()
+        for name in re.findall(rb"^(?:--- a|\+\+\+ b)/([^\t\n]+)", patch.data, re.M)
+    }
+    originals = {name: File.read(base / name) for name in touched if (base / name).is_file()}
+    with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
+        tree = Path(scratch, "tree")
+        tree.mkdir()
+        for name, file in (originals | overlay).items():
+            trees.write(tree / name, file)
+        for name, patch in patches.items():
+            trees.write(Path(scratch, name), patch)
+            flags = ["--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch"]
+            step.run(["patch", "-p1", *flags, "--input", f"../{name}"], cwd=tree)
+        return {**dict.fromkeys(originals), **trees.read(tree)}
