@@ -35,6 +35,7 @@ uapi_include = include_directories(uapi_dir)
 public_include = include_directories('include')
 
 subdir('src')
+subdir('man')
 install_headers('include/utile.h')
 
 if get_option('examples') or get_option('tests')
