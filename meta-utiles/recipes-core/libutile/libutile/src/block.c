@@ -13,7 +13,7 @@ void heap_corrupted(void)
 
 void heap_bad_free(void)
 {
-	(void)fputs("libutile: utile_free(): not a block in use in this tile\n", stderr);
+	(void)fputs("libutile: utile_free: not a block in use in this tile\n", stderr);
 	abort();
 }
 
