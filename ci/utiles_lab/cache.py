@@ -11,6 +11,8 @@ from pathlib import Path
 
 from .steps import Step, say
 
+RESULTS_KEPT = 12
+
 
 def root() -> Path:
     if override := os.environ.get("UTILES_CACHE"):
@@ -55,7 +57,16 @@ def result(name: str, digest: str, make: Callable[[Path], None]) -> Path:
                 partial.mkdir(parents=True)
                 make(partial)
                 partial.rename(path)
+                _prune(path.parent)
+    os.utime(path)
     return path
+
+
+def _prune(directory: Path) -> None:
+    by_last_use = sorted(directory.iterdir(), key=lambda path: path.stat().st_mtime)
+    for old in by_last_use[:-RESULTS_KEPT]:
+        # Renamed first, so that an interruption cannot leave half of a result.
+        shutil.rmtree(old.rename(directory / "partial"))
 
 
 def workspace(name: str, digest: str) -> Path:

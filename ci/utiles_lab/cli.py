@@ -9,10 +9,11 @@ import signal
 import sys
 from typing import NoReturn
 
-from . import kernel, libutile, program, qemu
+from . import bench, demo, kernel, libutile, lint, program, qemu, suite
 from .errors import LabError, Status
 from .kernel import Kernel
 from .steps import say
+from .tally import Tally
 
 
 class _Parser(argparse.ArgumentParser):
@@ -69,6 +70,28 @@ def _build(args: argparse.Namespace) -> int:
     return 0
 
 
+def _demo(_args: argparse.Namespace) -> int:
+    print(demo.run())
+    return 0
+
+
+def _bench(_args: argparse.Namespace) -> int:
+    print(bench.run())
+    return 0
+
+
+def _lint(args: argparse.Namespace) -> int:
+    tally = Tally()
+    lint.run(tally, args.only)
+    return tally.finish()
+
+
+def _test(args: argparse.Namespace) -> int:
+    tally = Tally()
+    suite.run(tally, args.only)
+    return tally.finish()
+
+
 def _parser() -> argparse.ArgumentParser:
     which_kernel = _Parser(add_help=False)
     which_kernel.add_argument(
@@ -122,6 +145,16 @@ def _parser() -> argparse.ArgumentParser:
         "build", parents=[which_kernel], help="build a kernel and print its directory"
     )
     build.set_defaults(command=_build)
+
+    commands.add_parser("demo", help="stop a leak with a tile").set_defaults(command=_demo)
+    commands.add_parser("bench", help="print the benchmark tables").set_defaults(command=_bench)
+    for name, summary, parts, command in (
+        ("lint", "run the linters", lint.LINTERS, _lint),
+        ("test", "run the linters and every test", suite.PARTS, _test),
+    ):
+        checks = commands.add_parser(name, help=summary)
+        checks.add_argument("--only", action="append", default=[], choices=list(parts))
+        checks.set_defaults(command=command)
     return parser
 
 

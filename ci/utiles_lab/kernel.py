@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import archive, cache, host, kconfig, layout, trees
-from .steps import BUILD_ENV, Step, jobs
+from .steps import Step, jobs, output
 from .trees import File, Tree
 
 VERSION = "6.18.15-1~bpo13+1"
@@ -29,6 +29,9 @@ MAKE_VARIABLES = (
     "KBUILD_BUILD_USER=utiles",
     "KBUILD_BUILD_VERSION=1",
 )
+
+# sparse cannot follow guard() and scoped_guard(). On the debug kernel, lockdep checks locks.
+_SPARSE = ("C=2", "CF=-Wno-context")
 
 
 @functools.cache
@@ -89,10 +92,11 @@ class Kernel:
             step = cache.step("sparse", "running sparse")
             targets = [f"{name[:-2]}.o" for name in self.overlay if name.endswith(".c")]
             with cache.lock(self._lock):
-                _make(step, self._prepare(step), "C=2", *targets)
+                _make(step, self._prepare(step), *_SPARSE, *targets)
             shutil.copy(step.log, into / "log")
 
-        return (cache.result("sparse", self.key, check) / "log").read_text()
+        digest = cache.key(self.key, _SPARSE, output(["sparse", "--version"]))
+        return (cache.result("sparse", digest, check) / "log").read_text()
 
     @property
     def _lock(self) -> str:
@@ -116,8 +120,8 @@ class Kernel:
 
 
 def _make(step: Step, objects: Path, *arguments: str) -> None:
-    command = ["nice", "make", f"-j{jobs()}", f"O={objects}", *MAKE_VARIABLES, *arguments]
-    step.run(command, cwd=objects.with_name("linux"), env=BUILD_ENV)
+    command = ["make", f"-j{jobs()}", f"O={objects}", *MAKE_VARIABLES, *arguments]
+    step.run(command, cwd=objects.with_name("linux"))
 
 
 def changed_files(step: Step, base: Path, overlay: Tree, patches: Tree) -> dict[str, File | None]:

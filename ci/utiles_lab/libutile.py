@@ -51,13 +51,13 @@ class Variant:
         return cache.result(self.name, cache.key(self._tools_key(), tree), make)
 
     @contextmanager
-    def configured(self) -> Iterator[Path]:
-        """Yields the build directory, for its compile_commands.json."""
+    def configured(self) -> Iterator[tuple[Path, Path]]:
+        """Yields a copy of the project, and the directory with its compile_commands.json."""
         with cache.lock(self.name):
             step = cache.step(self.name, f"configuring {self.title}")
             build = self._configure(step, sources())
             step.run(["ninja", "-C", build, "build.ninja"])
-            yield build
+            yield build.with_name("checkout") / _PROJECT, build
 
     def _tools_key(self) -> str:
         return cache.key(host.toolchain(), _SETUP, self.options)

@@ -21,7 +21,7 @@ DEFAULT_TIMEOUT = 300
 
 @dataclass(frozen=True)
 class Machine:
-    """A board with two serial lines, so that the kernel's log never mixes with a program's output."""
+    """A board with two serial lines: one for the kernel's log, one for the program."""
 
     options: str
     console: str
@@ -91,6 +91,14 @@ class Guest:
         raise LabError(
             f"the machine stopped before the program ended. {ending}", Status.MACHINE_STOPPED
         )
+
+    def output(self, timeout: float = DEFAULT_TIMEOUT) -> str:
+        """Runs a command that must succeed, and returns its standard output."""
+        stdout, stderr = bytearray(), bytearray()
+        if status := self.run(stdout.extend, stderr.extend, timeout):
+            text = (stdout + stderr).decode(errors="replace")
+            raise LabError(f"the program ended with status {status}:\n{text}")
+        return stdout.decode(errors="replace")
 
     def interact(self) -> None:
         """Runs the root's command on this terminal."""
