@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+#
+# Adds the tests, the benchmarks and a login to run them from.
+header:
+  version: 19
+  includes:
+    - ci/kas/login.yml
+
+local_conf_header:
+  # The distro feature "ptest" would also build the tests of every other recipe.
+  ptest: |
+    PTEST_ENABLED:pn-libutile = "1"
+    CORE_IMAGE_EXTRA_INSTALL += "libutile-benchmarks libutile-ptest ptest-runner"

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+#
+# Raspberry Pi Compute Module 3
+header:
+  version: 19
+
+machine: raspberrypi-cm3

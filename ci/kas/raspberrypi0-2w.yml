@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+#
+# Raspberry Pi Zero 2 W
+header:
+  version: 19
+
+machine: raspberrypi0-2w

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+#
+# Raspberry Pi 2 Model B
+header:
+  version: 19
+
+machine: raspberrypi2

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: MIT
+"""The kas files are valid, pinned and safe by default."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pytest
+from kas.includehandler import ConfigFile
+
+from utiles import machine
+
+ROOT = Path(__file__).resolve().parents[3]
+FRAGMENTS = sorted((ROOT / "ci/kas").glob("*.yml"))
+
+
+def load(path: Path) -> Any:
+    """Read a file and validate it against kas's schema."""
+    return ConfigFile.load(str(path)).config
+
+
+def test_default_build() -> None:
+    config = load(ROOT / "kas.yml")
+    assert config["machine"] == "raspberrypi3"
+    assert (ROOT / f"meta-utiles/conf/distro/{config['distro']}.conf").is_file()
+    assert (ROOT / f"meta-utiles/recipes-core/images/{config['target']}.bb").is_file()
+
+
+def test_every_upstream_repository_is_pinned() -> None:
+    repos = load(ROOT / "kas.yml")["repos"]
+    assert repos.pop("utiles") == {"layers": {"meta-utiles": None}}
+    assert repos
+    for name, repo in repos.items():
+        assert repo["url"].startswith("https://"), name
+        assert re.fullmatch("[0-9a-f]{40}", repo["commit"]), name
+
+
+@pytest.mark.parametrize("path", FRAGMENTS, ids=lambda path: path.name)
+def test_fragment_composes(path: Path) -> None:
+    config = load(path)
+    assert "repos" not in config, "only kas.yml pins repositories"
+    # Two sections with one key would replace each other.
+    assert set(config.get("local_conf_header", {})) <= {path.stem}
+    for include in config["header"].get("includes", []):
+        assert ROOT / include in FRAGMENTS
+    assert path.name in (ROOT / "docs/yocto.md").read_text()
+
+
+def test_the_machines_that_errors_recommend_are_those_with_a_kas_file() -> None:
+    machines = {load(path).get("machine") for path in [ROOT / "kas.yml", *FRAGMENTS]} - {None}
+    assert machines == set(machine.SUPPORTED)
+
+
+def test_only_the_login_fragment_opens_the_root_account() -> None:
+    metadata = [
+        path
+        for path in (ROOT / "meta-utiles").rglob("*")
+        if path.suffix in (".bb", ".bbappend", ".bbclass", ".conf", ".inc")
+    ]
+    opens = re.compile("empty-password|empty-root-password|allow-root-login|autologin|usermod")
+    found = [p for p in [ROOT / "kas.yml", *FRAGMENTS, *metadata] if opens.search(p.read_text())]
+    assert found == [ROOT / "ci/kas/login.yml"]

@@ -1,0 +1,22 @@
+# nooelint: oelint.var.suggestedvar
+# SPDX-License-Identifier: MIT
+
+SUMMARY = "A console image with tiles"
+DESCRIPTION = "A small system with a kernel that enforces tiles, libutile and its examples."
+LICENSE = "MIT"
+
+# Not packagegroup-base: on a Pi it brings Wi-Fi firmware whose licence the user must accept.
+IMAGE_INSTALL = "\
+    packagegroup-core-boot \
+    kernel-modules \
+    libutile \
+    libutile-examples \
+    ${CORE_IMAGE_EXTRA_INSTALL} \
+"
+IMAGE_LINGUAS = ""
+# nooelint: oelint.vars.specific
+IMAGE_FSTYPES:rpi ?= "wic wic.bmap"
+
+inherit core-image features_check
+
+REQUIRED_DISTRO_FEATURES = "utiles"

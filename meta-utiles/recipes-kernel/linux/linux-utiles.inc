@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: MIT
+#
+# Adds tiles to a Linux 6.18 recipe that inherits kernel-yocto. The bbappends
+# require this file only if the distro feature is on, so it needs no overrides.
+
+# nooelint: oelint.vars.noncoreoverride
+FILESEXTRAPATHS:prepend := "${THISDIR}/files:"
+
+# nooelint: oelint.vars.noncoreoverride
+UTILES_PATCH_DIR := "${THISDIR}/files/patches"
+
+def utiles_patch_uris(d):
+    names = sorted(os.listdir(d.getVar("UTILES_PATCH_DIR")))
+    return " ".join("file://patches/" + name for name in names if name.endswith(".patch"))
+
+# The directory is the only list of patches, so parse again when it changes.
+# nooelint: oelint.task.noanonpython,oelint.vars.noncoreoverride
+python () {
+    bb.parse.mark_dependency(d, d.getVar("UTILES_PATCH_DIR"))
+}
+
+# Expanded now, to keep the layer's path out of the signatures.
+# nooelint: oelint.vars.noncoreoverride
+UTILES_PATCH_URIS := "${@utiles_patch_uris(d)}"
+
+# nooelint: oelint.vars.noncoreoverride
+SRC_URI:append = " file://overlay;subdir=utiles ${UTILES_PATCH_URIS} file://utiles.cfg"
+
+# A commit of its own, so that later patches and devtool can change these files too.
+# nooelint: oelint.vars.noncoreoverride
+utiles_add_overlay() {
+    case "${LINUX_VERSION}" in
+        6.18 | 6.18.*) ;;
+        *) bbfatal "Tiles need Linux 6.18, and ${PN} is version ${LINUX_VERSION}." ;;
+    esac
+
+    check_git_config
+    reproducible_git_committer_author
+    cp -R ${UNPACKDIR}/utiles/overlay/. .
+    (cd ${UNPACKDIR}/utiles/overlay && find . -type f) | git add --force --pathspec-from-file=-
+    git diff --cached --quiet || git commit --quiet --no-verify -m "utile: add the new files"
+}
+utiles_add_overlay[doc] = "Copies the new files into the kernel tree"
+utiles_add_overlay[dirs] = "${S}"
+do_patch[prefuncs] += "utiles_add_overlay"
+
+# nooelint: oelint.vars.noncoreoverride
+python utiles_add_lsm() {
+    from pathlib import Path
+
+    config = Path(d.getVar("B"), ".config")
+    config.write_text(utiles.kconfig.with_lsm(config.read_text()))
+}
+utiles_add_lsm[doc] = "Adds the security module to the machine's CONFIG_LSM"
+do_kernel_configme[postfuncs] += "utiles_add_lsm"
+
+# do_kernel_configcheck only warns, and by default only of options that affect booting.
+# nooelint: oelint.vars.noncoreoverride
+python do_utiles_configcheck() {
+    from pathlib import Path
+
+    config = Path(d.getVar("B"), ".config")
+    fragment = Path(bb.fetch2.localpath("file://utiles.cfg", d))
+    defconfig = Path(d.getVar("UNPACKDIR"), "defconfig")
+    problems = utiles.kconfig.problems(fragment.read_text(), config.read_text(),
+                                       defconfig.read_text() if defconfig.exists() else "")
+    if problems:
+        bb.fatal("This kernel would not enforce tiles:\n  %s\nCompare %s with %s."
+                 % ("\n  ".join(problems), config, fragment))
+}
+do_utiles_configcheck[doc] = "Fails unless the final .config enforces tiles"
+addtask utiles_configcheck after do_configure before do_compile
