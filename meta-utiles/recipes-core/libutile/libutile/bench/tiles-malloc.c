@@ -93,11 +93,12 @@ static void churn_row(const char *row, const char *suffix, unsigned int doubling
 static void pair_row(size_t size, const char *suffix, double *tile_ns, double *base)
 {
 	size_t unit = size >= MB ? MB : size >= KB ? KB : 1;
+	unsigned int n = size >= MB ? 50 : 500;
 	char row[32];
 
 	pair_size = size;
-	*tile_ns = measure(tile_pairs, 500);
-	*base = measure(plain_pairs, 500);
+	*tile_ns = measure(tile_pairs, n);
+	*base = measure(plain_pairs, n);
 	(void)snprintf(row, sizeof(row), "malloc_%zu%s", size / unit,
 		       unit == MB ? "m" : unit == KB ? "k" : "");
 	report_row(row, suffix, *tile_ns, *base);

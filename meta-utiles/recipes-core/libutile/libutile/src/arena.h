@@ -60,7 +60,10 @@ static inline bool arena_has_deferred(struct arena *arena)
 	return atomic_load_explicit(&arena->deferred, memory_order_relaxed);
 }
 
-/* From inside. The first two return 0 or a negative error number. */
+/*
+ * From inside. The first two return 0 or a negative error number: only an owner of
+ * the tile may unmap, so for other threads the arena stays.
+ */
 long arena_map(struct arena *arena, int id, uint32_t size);
 long arena_unmap(struct arena *arena, int id);
 void arena_vacate(struct arena *arena);

@@ -113,8 +113,10 @@ static inline volatile struct block *block_of(struct span span, void *ptr)
 	uintptr_t payload = (uintptr_t)ptr - (uintptr_t)span.base;
 	volatile struct block *block;
 
-	/* Both are aligned, so the header and the first link are within the span. */
-	if (unlikely(payload >= span.size || payload % BLOCK_ALIGN || !payload))
+	/* The span is aligned too, so this puts the header and the first link within it. */
+	if (unlikely(!payload || payload >= span.size))
+		return NULL;
+	if (unlikely((uintptr_t)ptr % BLOCK_ALIGN))
 		return NULL;
 	block = (volatile struct block *)((char *)ptr - BLOCK_HEADER);
 	return likely(block->state == BLOCK_USED) ? block : NULL;

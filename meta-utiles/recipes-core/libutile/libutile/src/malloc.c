@@ -10,6 +10,8 @@
 #define STEP_MAX	(32U << 20)
 /* An empty arena of up to this size is not worth giving back. */
 #define KEEP_MAX	(256U << 10)
+/* Nor is a larger one than this worth keeping. */
+#define SPARE_MAX	(33U << 20)
 /* Looks at busy arenas before giving up for lack of memory. */
 #define RETRIES		8
 
@@ -130,20 +132,25 @@ static void *alloc_in_any(struct ticket *ticket, uint32_t size, struct search *s
 	return NULL;
 }
 
+static bool unmap_if_empty(const struct ticket *ticket, struct arena *arena)
+{
+	uint32_t live = enter(ticket, arena);
+	bool unmapped;
+
+	if (live == ARENA_BUSY)
+		return false;
+	unmapped = !live && arena->size && !arena_unmap(arena, ticket->heap->id);
+	arena_leave(arena, live);
+	return unmapped;
+}
+
 /* Returns true if any memory went back to the kernel. */
 static bool unmap_empty_arenas(const struct ticket *ticket)
 {
 	bool unmapped = false;
 
-	for (struct arena *arena = ticket->heap->arenas; arena; arena = arena->next) {
-		uint32_t live = enter(ticket, arena);
-
-		if (live == ARENA_BUSY)
-			continue;
-		if (!live && arena->size && !arena_unmap(arena, ticket->id))
-			unmapped = true;
-		arena_leave(arena, live);
-	}
+	for (struct arena *arena = ticket->heap->arenas; arena; arena = arena->next)
+		unmapped |= unmap_if_empty(ticket, arena);
 	return unmapped;
 }
 
@@ -282,29 +289,28 @@ void *utile_malloc(int id, size_t size)
 
 /*
  * An arena goes back to the kernel the first time that one of its size falls empty.
- * If that happens again it is a cycle, and one such arena is kept for the next turn.
+ * If that happens again it is a cycle: the arena is kept for the next turn, in place
+ * of the one kept before.
  */
-static void shrink(struct heap *heap, struct arena *arena, uint32_t size)
+static void shrink(const struct ticket *ticket, struct arena *arena, uint32_t size)
 {
-	struct arena *spare = heap->spare;
+	struct heap *heap = ticket->heap;
 
-	if (size <= heap->spare_max) {
-		if (spare == arena)
-			return;
-		if (!spare || spare->live || !spare->size) {
-			heap->spare = arena;
-			return;
-		}
-	} else if (size <= STEP_MAX + STEP_FAST) {
-		heap->spare_max = size;
+	if (size > heap->spare_max) {
+		if (size <= SPARE_MAX)
+			heap->spare_max = size;
+		arena_unmap(arena, heap->id);
+	} else if (heap->spare != arena) {
+		struct arena *spare = atomic_exchange(&heap->spare, arena);
+
+		if (spare)
+			unmap_if_empty(ticket, spare);
 	}
-	/* If the caller is not an owner the kernel refuses, and the arena stays. */
-	arena_unmap(arena, heap->id);
 }
 
 /* Leaves an arena in which a block has been freed. @live still counts that block. */
-static __attribute__((noinline)) void leave_freed_slow(struct heap *heap, struct arena *arena,
-						       uint32_t live)
+static __attribute__((noinline)) void leave_freed_slow(const struct ticket *ticket,
+						       struct arena *arena, uint32_t live)
 {
 	uint32_t size = arena_span(arena).size;
 
@@ -313,7 +319,7 @@ static __attribute__((noinline)) void leave_freed_slow(struct heap *heap, struct
 	if (arena_has_deferred(arena))
 		live = arena_collect(arena, live);
 	if (!live && size > KEEP_MAX)
-		shrink(heap, arena, size);
+		shrink(ticket, arena, size);
 	arena_leave(arena, live);
 }
 
@@ -324,7 +330,7 @@ static inline void leave_freed(const struct ticket *ticket, struct arena *arena,
 	else if (live == 1 && arena_span(arena).size <= KEEP_MAX)
 		arena_leave(arena, 0);
 	else
-		leave_freed_slow(ticket->heap, arena, live);
+		leave_freed_slow(ticket, arena, live);
 }
 
 static inline bool span_contains(struct span span, const void *ptr)
