@@ -34,7 +34,7 @@ struct test_case {
 
 struct knob {
 	char path[128];
-	char value[32];
+	char value[256];
 };
 
 /* What the processes of a case tell the runner, in shared memory. */
@@ -177,14 +177,19 @@ static void save_knob(const char *path)
 	report->nr_knobs++;
 }
 
+void test_set_knob_text(const char *path, const char *text)
+{
+	save_knob(path);
+	if (!write_knob(path, text))
+		FAIL("cannot write %s to %s", text, path);
+}
+
 void test_set_knob(const char *path, long long value)
 {
 	char text[32];
 
-	save_knob(path);
-	(void)snprintf(text, sizeof(text), "%lld\n", value);
-	if (!write_knob(path, text))
-		FAIL("cannot write %lld to %s", value, path);
+	(void)snprintf(text, sizeof(text), "%lld", value);
+	test_set_knob_text(path, text);
 }
 
 static void restore_knobs(void)

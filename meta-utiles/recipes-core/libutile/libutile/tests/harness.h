@@ -63,8 +63,9 @@ void test_note(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 /* Names the row of a table that is being checked; the calling thread's failures repeat it. */
 void test_context(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 
-/* Writes a number to a file in /proc/sys or /sys. The runner restores it after the case. */
+/* These write to a file in /proc/sys or /sys. The runner restores it after the case. */
 void test_set_knob(const char *path, long long value);
+void test_set_knob_text(const char *path, const char *text);
 
 /* Becomes user and group @id, and stays dumpable. */
 void test_become_user(unsigned int id);

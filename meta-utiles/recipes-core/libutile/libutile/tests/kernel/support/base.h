@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/* Ordinary memory, files and waiting: what the kernel tests need that is not about tiles. */
+#ifndef SUPPORT_BASE_H
+#define SUPPORT_BASE_H
+
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "harness.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+#define PAGE (4 * KIB)
+
+#define PROT_RW (PROT_READ | PROT_WRITE)
+#define PROT_RX (PROT_READ | PROT_EXEC)
+#define PROT_RWX (PROT_RW | PROT_EXEC)
+
+/* The CPUs of a Raspberry Pi. Tests start this many threads, whatever the machine has. */
+#define NR_CPUS 4
+
+/* For what the kernel finishes in the background. The bound is only there to end a hang. */
+#define AWAIT(condition)                                                                           \
+	do {                                                                                       \
+		for (int polls_ = 0; !(condition); polls_++) {                                     \
+			if (polls_ == 30000)                                                       \
+				FAIL("gave up waiting for %s", #condition);                        \
+			usleep(1000);                                                              \
+		}                                                                                  \
+	} while (0)
+
+/* snprintf() into an array, which must be long enough. */
+#define FORMAT(array, ...) CHECK_LT(snprintf(array, sizeof(array), __VA_ARGS__), sizeof(array))
+
+unsigned char *map_ordinary(size_t len);
+/* Exactly at @addr, or MAP_FAILED if something is there. */
+unsigned char *map_ordinary_at(void *addr, size_t len);
+/* Stays shared with forked children. */
+void *map_shared(size_t len);
+/* Returns an address, aligned to 2 MiB, with @len unmapped bytes after it. */
+unsigned char *find_free_range(size_t len);
+/* An address that every system call refuses. */
+void *bad_pointer(void);
+
+bool all_bytes_are(const void *mem, size_t len, unsigned char value);
+void touch_pages(unsigned char *mem, size_t len);
+
+/* Opens a file that has no name, in memory. */
+int open_scratch_file(void);
+/* Skips the case if @path does not exist. */
+void need_file(const char *path);
+/* The text is valid until the calling thread reads another file. */
+const char *read_text(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+void write_text(const char *path, const char *text);
+/* The number that follows the first @label in @text. */
+long long number_after(const char *text, const char *label);
+/* Whether the entry of /proc/self/smaps for @addr has this two-letter flag. */
+bool has_vm_flag(const void *addr, const char *flag);
+
+/* Counts the CPUs that the case may use, and wraps round. */
+void pin_to_cpu(int index);
+/* Waits until a thread of any process is asleep in the kernel. */
+void await_sleep(pid_t tid);
+
+#endif /* SUPPORT_BASE_H */

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's files of key=value lines. */
+#ifndef SUPPORT_SECURITYFS_H
+#define SUPPORT_SECURITYFS_H
+
+#include "base.h"
+
+#define SECURITYFS(name) "/sys/kernel/security/utile/" name
+
+/* The value of a field in the first line of @text; valid until the thread's next call. */
+const char *field_text(const char *text, const char *key);
+long long field(const char *text, const char *key);
+
+/* A field of "stats". */
+long long total(const char *key);
+
+#define CHECK_FIELD(text, key, value)                                                              \
+	(strcmp(field_text(text, key), value) == 0 ? (void)0 :                                     \
+						     FAIL("no %s=%s in %s", key, value, text))
+
+#endif /* SUPPORT_SECURITYFS_H */
