@@ -24,14 +24,46 @@ extern "C" {
 #define UTILE_ALLOC		0x08
 #define UTILE_OWN		0x10
 
-/* In place of a thread id, for utile_revoke_caps(). */
+/* Rights on a tag. */
+#define UTILE_PLUS		UTILE_ALLOC
+#define UTILE_MINUS		UTILE_OWN
+
+/* With UTILE_OWN, the rights on a view. */
+#define UTILE_MEMBER		0x20
+
+/* In place of a thread id, for utile_revoke_caps(). The first is a label's target too. */
 #define UTILE_SELF		0
 #define UTILE_OTHER_THREADS	(-1)
+
+/* In place of a view's id: the view that every thread is in. */
+#define UTILE_PROCESS		(-2)
+
+/* Kinds of label. */
+#define UTILE_SECRECY		0
+#define UTILE_INTEGRITY		1
+
+/* What the child of a fork gets of a tile. */
+#define UTILE_FORK_ABSENT	0
+#define UTILE_FORK_WIPE		1
+#define UTILE_FORK_COPY		2
+
+/* Options of a process. A greater value is a stricter one. */
+#define UTILE_OPT_VIOLATION	0	/* UTILE_VIOLATION_* */
+#define UTILE_OPT_SIGNAL_FLOW	1	/* 0 or 1 */
+#define UTILE_OPT_LOCKDOWN	2	/* 0 or 1 */
+
+#define UTILE_VIOLATION_AUDIT		0
+#define UTILE_VIOLATION_SIGNAL		1
+#define UTILE_VIOLATION_KILL_THREAD	2
+#define UTILE_VIOLATION_KILL_PROCESS	3
+
+/* Tags in one label. */
+#define UTILE_LABEL_MAX		16
 
 /* Bytes in a tile's name, with its terminator. */
 #define UTILE_NAME_MAX		32
 
-/* Capabilities in one call. */
+/* Capabilities, or ids, in one call. */
 #define UTILE_CAPS_MAX		1024
 
 struct utile_cap {
@@ -77,6 +109,13 @@ int utile_get(int id);
 /* For the calling thread alone. Neither call counts. */
 int utile_lock(int id);
 int utile_unlock(int id);
+/* All of the tiles or none. */
+int utile_lock_set(const int *ids, size_t n);
+int utile_unlock_set(const int *ids, size_t n);
+
+/* A bracket, which nests: leave takes what enter returned, and puts the lock back as it was. */
+int utile_enter(int id);
+int utile_leave(int id, int entered);
 
 /* A thread that receives a tile has it locked. */
 int utile_transfer_caps(const struct utile_cap *caps, size_t n, pid_t tid);
@@ -84,6 +123,40 @@ int utile_revoke_caps(const struct utile_cap *caps, size_t n, pid_t tid);
 int utile_clone(pthread_t *thread, const pthread_attr_t *attr,
 		const struct utile_cap *caps, size_t n, void *(*fn)(void *), void *arg);
 int utile_join(pthread_t thread, void **result);
+
+/* Revoking a grant also takes back whatever was passed on through it. */
+int utile_grant(const struct utile_cap *caps, size_t n, pid_t tid);
+int utile_revoke_grant(const struct utile_cap *caps, size_t n, pid_t tid);
+/* Gives up every right of the calling thread, and keeps its private stacks. */
+int utile_drop_all(void);
+
+/* Labels. @target is a tile or UTILE_SELF, and @kind UTILE_SECRECY or UTILE_INTEGRITY. */
+int utile_alloc_tag(void);
+int utile_modify_label(int target, int kind, const int *tags, size_t n);
+/* Returns the number of tags. */
+int utile_get_label(int target, int kind, int tags[UTILE_LABEL_MAX]);
+int utile_declassify(int target, int tag);
+int utile_endorse(int target, int tag);
+
+/* Views. Add, remove and get also take UTILE_PROCESS, and @tid may be UTILE_SELF. */
+int utile_view_create(const char *name);
+int utile_view_add(int view, const struct utile_cap *caps, size_t n);
+int utile_view_remove(int view, const struct utile_cap *caps, size_t n);
+int utile_view_get(int view, int id);
+int utile_view_join(int view, pid_t tid);
+int utile_view_leave(int view, pid_t tid);
+
+/* Private stacks: for one call, with a default size if it is 0, and for a whole thread. */
+int utile_call(void *(*fn)(void *), void *arg, size_t stack_size, void **result);
+int utile_clone_private(pthread_t *thread, const pthread_attr_t *attr,
+			const struct utile_cap *caps, size_t n, void *(*fn)(void *), void *arg);
+
+int utile_set_fork_mode(int id, int mode);
+int utile_get_fork_mode(int id);
+
+int utile_set_option(int option, int value);
+int utile_get_option(int option);
+int utile_lockdown(void);
 
 /* @size is sizeof(*stats). */
 int utile_get_stats(struct utile_stats *stats, size_t size);

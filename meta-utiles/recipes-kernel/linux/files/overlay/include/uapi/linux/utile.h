@@ -31,6 +31,22 @@
 #define UTILE_OP_SET_NAME	12 /* id	name				*/
 #define UTILE_OP_GET_NAME	13 /* id	buffer		size		*/
 #define UTILE_OP_STATS		14 /* stats_attr size				*/
+#define UTILE_OP_LOCK_SET	15 /* ids	count				*/
+#define UTILE_OP_UNLOCK_SET	16 /* ids	count				*/
+#define UTILE_OP_CREATE_TAG	17 /* name or 0				id      */
+#define UTILE_OP_CREATE_VIEW	18 /* name or 0				id      */
+#define UTILE_OP_CREATE_STACK	19 /* name or 0				id      */
+#define UTILE_OP_GRANT		20 /* caps	count		tid		*/
+#define UTILE_OP_REVOKE_GRANT	21 /* caps	count		tid		*/
+#define UTILE_OP_VIEW_ADD	22 /* caps	count		view		*/
+#define UTILE_OP_VIEW_REMOVE	23 /* caps	count		view		*/
+#define UTILE_OP_VIEW_GET	24 /* view	id			rights  */
+#define UTILE_OP_SET_LABEL	25 /* target	label_attr	size		*/
+#define UTILE_OP_GET_LABEL	26 /* target	label_attr	size		*/
+#define UTILE_OP_SET_FORK	27 /* id	UTILE_FORK_*			*/
+#define UTILE_OP_SET_OPTION	28 /* option	value				*/
+#define UTILE_OP_GET_OPTION	29 /* option				value   */
+#define UTILE_OP_DROP_ALL	30 /*						*/
 
 /* Rights. The first three have the values of PROT_READ, _WRITE and _EXEC. */
 #define UTILE_READ		0x01
@@ -39,23 +55,61 @@
 #define UTILE_ALLOC		0x08
 #define UTILE_OWN		0x10
 
+/* Rights on a tag. */
+#define UTILE_PLUS		UTILE_ALLOC
+#define UTILE_MINUS		UTILE_OWN
+
+/* With UTILE_OWN, the rights on a view. */
+#define UTILE_MEMBER		0x20
+
 /*
- * A state is the caller's view of a tile as it was before the call: its rights,
- * whether it had the tile unlocked, and the tile's protection. Ignore other bits.
+ * A state describes a tile as it was before the call: the caller's rights, whether
+ * it had the tile unlocked, the tile's protection, which of the caller's rights to
+ * read, write and execute the labels let it use, and the fork mode. Ignore other
+ * bits.
  */
 #define UTILE_STATE_RIGHTS	0x0fff
 #define UTILE_STATE_UNLOCKED	0x1000
 #define UTILE_STATE_PROT_SHIFT	16
 #define UTILE_STATE_PROT	(7 << UTILE_STATE_PROT_SHIFT)
+#define UTILE_STATE_ACCESS_SHIFT 20
+#define UTILE_STATE_ACCESS	(7 << UTILE_STATE_ACCESS_SHIFT)
+#define UTILE_STATE_FORK_SHIFT	24
+#define UTILE_STATE_FORK	(3 << UTILE_STATE_FORK_SHIFT)
 
-/* In place of a tid, for UTILE_OP_REVOKE. */
+/* In place of a tid, for UTILE_OP_REVOKE. The first is a label's target too. */
 #define UTILE_SELF		0
 #define UTILE_OTHER_THREADS	(-1)
+
+/* In place of a view's id: the view that every thread is in. */
+#define UTILE_PROCESS		(-2)
+
+/* Kinds of label. */
+#define UTILE_SECRECY		0
+#define UTILE_INTEGRITY		1
+
+/* What the child of a fork gets of a tile. */
+#define UTILE_FORK_ABSENT	0
+#define UTILE_FORK_WIPE		1
+#define UTILE_FORK_COPY		2
+
+/* Options of a process. A greater value is a stricter one. */
+#define UTILE_OPT_VIOLATION	0	/* UTILE_VIOLATION_* */
+#define UTILE_OPT_SIGNAL_FLOW	1	/* 0 or 1 */
+#define UTILE_OPT_LOCKDOWN	2	/* 0 or 1 */
+
+#define UTILE_VIOLATION_AUDIT		0
+#define UTILE_VIOLATION_SIGNAL		1
+#define UTILE_VIOLATION_KILL_THREAD	2
+#define UTILE_VIOLATION_KILL_PROCESS	3
+
+/* Tags in one label. */
+#define UTILE_LABEL_MAX		16
 
 /* Bytes in a name, with its terminator. */
 #define UTILE_NAME_MAX		32
 
-/* Capabilities in one call. */
+/* Capabilities, or ids, in one call. */
 #define UTILE_CAPS_MAX		1024
 
 /**
@@ -80,6 +134,25 @@ struct utile_map_attr {
 	__aligned_u64 len;
 	__u32 prot;
 	__u32 flags;
+};
+
+/* What UTILE_OP_SET_LABEL does with its tags. */
+#define UTILE_LABEL_REPLACE	0
+#define UTILE_LABEL_ADD		1
+#define UTILE_LABEL_REMOVE	2
+
+/**
+ * struct utile_label_attr - argument of UTILE_OP_*_LABEL; may grow at its end
+ * @kind: UTILE_SECRECY or UTILE_INTEGRITY
+ * @change: UTILE_LABEL_*; must be 0 to get a label
+ * @count: tags in use
+ * @tags: in any order on the way in, ascending on the way out
+ */
+struct utile_label_attr {
+	__u32 kind;
+	__u32 change;
+	__u32 count;
+	__s32 tags[UTILE_LABEL_MAX];
 };
 
 /**
