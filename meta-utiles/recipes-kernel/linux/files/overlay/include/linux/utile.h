@@ -11,14 +11,29 @@
 #include <uapi/linux/utile.h>
 
 struct core_state;
+struct k_sigaction;
+struct ksignal;
+struct utile_frame;
 
 #ifdef CONFIG_SECURITY_UTILE
 
-#define VM_UTILE	VM_ARCH_1
+/* The slots of tiles, and code after lockdown. */
+#define VM_UTILE_SEALED	VM_ARCH_1
+
+static inline bool utile_seals(const struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_UTILE_SEALED;
+}
 
 static inline bool vma_is_utile(const struct vm_area_struct *vma)
 {
-	return vma->vm_flags & VM_UTILE;
+	return (vma->vm_flags & (VM_UTILE_SEALED | VM_MAYREAD)) == VM_UTILE_SEALED;
+}
+
+/* The hooks on busy paths cost other processes no more than this. */
+static inline bool utile_in_use(void)
+{
+	return current->mm && unlikely(READ_ONCE(current->mm->utile_space));
 }
 
 static inline void utile_mm_init(struct mm_struct *mm)
@@ -29,33 +44,81 @@ static inline void utile_mm_init(struct mm_struct *mm)
 void utile_mm_exit(struct mm_struct *mm);
 void utile_mm_release(struct task_struct *task, struct mm_struct *mm);
 
+int __utile_clone(struct task_struct *task, struct pid *pid, u64 clone_flags);
+
+static inline int utile_clone(struct task_struct *task, struct pid *pid, u64 clone_flags)
+{
+	return utile_in_use() ? __utile_clone(task, pid, clone_flags) : 0;
+}
+
 /* What the architecture does after utile_handle_fault(). */
 enum utile_fault_result {
 	UTILE_FAULT_RETRY,	/* run the instruction again */
 	UTILE_FAULT_DENIED,
 	UTILE_FAULT_UNMAPPED,
 	UTILE_FAULT_OOM,
+	UTILE_FAULT_KILLED,	/* it will not return to user mode */
 };
 
 enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user);
+bool utile_handle_atomic_fault(unsigned long addr, unsigned int access);
 int utile_fixup_fault(struct mm_struct *mm, unsigned long addr, unsigned int fault_flags);
+
+struct utile_frame *__utile_prepare_handler(struct ksignal *ksig);
+void __utile_enter_handler(struct utile_frame *frame, struct ksignal *ksig, bool failed);
+void __utile_sigreturn(unsigned long sp);
+void __utile_notify_resume(void);
+
+static inline struct utile_frame *utile_prepare_handler(struct ksignal *ksig)
+{
+	return utile_in_use() ? __utile_prepare_handler(ksig) : NULL;
+}
+
+static inline void utile_enter_handler(struct utile_frame *frame, struct ksignal *ksig, bool failed)
+{
+	if (frame)
+		__utile_enter_handler(frame, ksig, failed);
+}
+
+static inline void utile_sigreturn(unsigned long sp)
+{
+	if (utile_in_use())
+		__utile_sigreturn(sp);
+}
+
+static inline void utile_notify_resume(void)
+{
+	if (utile_in_use())
+		__utile_notify_resume();
+}
+
+bool utile_is_locked_down(void);
+bool utile_forbids_sigaction(int sig, const struct k_sigaction *act);
 
 bool utile_hides_registers(struct task_struct *task);
 bool utile_hides_own_registers(void);
 void utile_coredump(struct core_state *core_state);
 bool utile_forbids_io_uring(void);
 
-/* Samples that copy registers, or memory that registers point to. */
+/* Samples that copy registers, or what registers point to or at. */
 #define UTILE_REVEALING_SAMPLES						\
 	(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR |		\
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR |			\
 	 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
 
-static inline bool utile_hides_sample(u64 sample_type)
+/* A BPF program is handed the registers whatever the sample's type. */
+static inline bool utile_hides_sample(u64 sample_type, bool has_program)
 {
-	return (sample_type & UTILE_REVEALING_SAMPLES) && utile_hides_own_registers();
+	return (has_program || (sample_type & UTILE_REVEALING_SAMPLES)) &&
+	       utile_hides_own_registers();
 }
 
 #else /* CONFIG_SECURITY_UTILE */
+
+static inline bool utile_seals(const struct vm_area_struct *vma)
+{
+	return false;
+}
 
 static inline bool vma_is_utile(const struct vm_area_struct *vma)
 {
@@ -80,6 +143,38 @@ static inline int utile_fixup_fault(struct mm_struct *mm, unsigned long addr,
 	return -EFAULT;
 }
 
+static inline int utile_clone(struct task_struct *task, struct pid *pid, u64 clone_flags)
+{
+	return 0;
+}
+
+static inline struct utile_frame *utile_prepare_handler(struct ksignal *ksig)
+{
+	return NULL;
+}
+
+static inline void utile_enter_handler(struct utile_frame *frame, struct ksignal *ksig, bool failed)
+{
+}
+
+static inline void utile_sigreturn(unsigned long sp)
+{
+}
+
+static inline void utile_notify_resume(void)
+{
+}
+
+static inline bool utile_is_locked_down(void)
+{
+	return false;
+}
+
+static inline bool utile_forbids_sigaction(int sig, const struct k_sigaction *act)
+{
+	return false;
+}
+
 static inline bool utile_hides_registers(struct task_struct *task)
 {
 	return false;
@@ -94,7 +189,7 @@ static inline bool utile_forbids_io_uring(void)
 	return false;
 }
 
-static inline bool utile_hides_sample(u64 sample_type)
+static inline bool utile_hides_sample(u64 sample_type, bool has_program)
 {
 	return false;
 }

@@ -2,5 +2,7 @@
 
 obj-$(CONFIG_SECURITY_UTILE) := utile.o
 
-utile-y := account.o cache.o events.o fault.o fs.o guards.o hold.o lsm.o \
-	memory.o pages.o prctl.o region.o rights.o space.o sysctl.o tile.o
+utile-y := account.o cache.o caps.o clone.o events.o fault.o fork.o fs.o grant.o \
+	guards.o hold.o label.o lock.o lockdown.o lsm.o memory.o options.o pack.o \
+	pages.o pass.o prctl.o region.o revoke.o rights.o signal.o slots.o space.o \
+	sysctl.o thread.o tile.o view.o violation.o

@@ -12,12 +12,13 @@
 #include <asm/tlbflush.h>
 
 #include "cache.h"
+#include "pack.h"
 #include "region.h"
 
-/* Call utile_cache_sync() before dropping the lock. */
+/* Not in force on other CPUs until utile_cache_sync(), which a load calls too. */
 void utile_close(struct utile_space *space, struct utile_hold *hold)
 {
-	struct task_struct *task = hold->task;
+	struct task_struct *task = hold->holder->task;
 
 	if (!utile_clear_domain(task, hold->tile) || task == current)
 		return;
@@ -68,7 +69,6 @@ static void close_all(struct utile_space *space, struct utile_tile *tile)
 			break;
 		utile_close(space, hold);
 	}
-	utile_cache_sync(space);
 }
 
 /* What it takes to evict a tile, cheapest first. */
@@ -90,9 +90,12 @@ static enum eviction_cost eviction_cost(struct utile_tile *tile)
 	if (!tile->nr_open)
 		return OPEN_NOWHERE;
 
-	hlist_for_each_entry(hold, &tile->holds, link)
-		if (utile_is_open(hold) && (hold->task == current || task_curr(hold->task)))
+	hlist_for_each_entry(hold, &tile->holds, link) {
+		struct task_struct *task = hold->holder->task;
+
+		if (utile_is_open(hold) && (task == current || task_curr(task)))
 			return OPEN_IN_RUNNERS;
+	}
 	return OPEN_IN_SLEEPERS;
 }
 
@@ -127,8 +130,7 @@ static void move_tile(struct utile_space *space, struct utile_tile *tile, unsign
 	struct utile_region *region;
 
 	list_for_each_entry(region, &tile->regions, link)
-		utile_arch_tag_slots(space->mm, region->start, region->end, domain);
-	space->stale_tlb = true;
+		utile_tag_region(space, region, domain);
 
 	tile->domain = domain;
 	tile->domain_mask = domain == UTILE_PARKED ? 0 : utile_arch_domain_mask(domain);
@@ -146,12 +148,17 @@ void utile_cache_flush(struct utile_space *space)
  */
 void utile_cache_load(struct utile_space *space, struct utile_tile *tile)
 {
-	unsigned int domain = pick_domain(space);
+	/* A pack has room in the cache for one tile. */
+	struct utile_tile *rival = tile->cell ? tile->cell->pack->visible : NULL;
+	unsigned int domain = rival ? rival->domain : pick_domain(space);
 	struct utile_tile *victim = space->cached[domain];
 
 	lockdep_assert_held(&space->lock);
-	if (victim) {
+	if (victim)
 		close_all(space, victim);
+	utile_cache_sync(space);
+
+	if (victim) {
 		move_tile(space, victim, UTILE_PARKED);
 		space->stats.evictions++;
 	}

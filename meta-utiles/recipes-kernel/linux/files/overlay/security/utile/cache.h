@@ -16,17 +16,20 @@ void utile_close(struct utile_space *space, struct utile_hold *hold);
 void utile_close_unfit(struct utile_space *space, struct utile_tile *tile);
 void utile_cache_sync(struct utile_space *space);
 
+static __always_inline bool utile_suits(const struct utile_tile *tile, unsigned int access)
+{
+	return tile->prot && !(tile->mode & ~access);
+}
+
 /* The one rule for opening a domain. Whoever makes it false closes the domain. */
 static inline bool utile_may_open(const struct utile_hold *hold)
 {
-	const struct utile_tile *tile = hold->tile;
-
-	return hold->unlocked && tile->prot && !(tile->mode & ~hold->rights);
+	return utile_suits(hold->tile, utile_usable(hold));
 }
 
 static inline bool utile_is_open(const struct utile_hold *hold)
 {
-	return utile_arch_open_domains(hold->task) & hold->tile->domain_mask;
+	return utile_arch_open_domains(hold->holder->task) & hold->tile->domain_mask;
 }
 
 /* Opens a cached tile for the caller, whose hold must pass utile_may_open(). */

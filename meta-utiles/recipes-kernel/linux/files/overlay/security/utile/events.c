@@ -5,9 +5,6 @@
  * It is a list over a fixed pool rather than a true ring, because the record
  * that makes room is not always the oldest.
  */
-#include <linux/cred.h>
-#include <linux/ptrace.h>
-#include <linux/sched/task_stack.h>
 #include <linux/spinlock.h>
 #include <linux/timekeeping.h>
 
@@ -24,7 +21,7 @@ struct record {
 
 DECLARE_WAIT_QUEUE_HEAD(utile_event_wait);
 
-/* Guards all that follows. Nests inside a space's lock. */
+/* Guards all that follows. Innermost. */
 static DEFINE_SPINLOCK(events_lock);
 static struct record pool[UTILE_EVENTS_MAX];
 static LIST_HEAD(records);	/* oldest first */
@@ -84,31 +81,15 @@ static struct record *make_room(void)
 	return record;
 }
 
-/* For the calling thread. Needs the space's lock, which guards the tile's name. */
-void utile_record_violation(const struct utile_tile *tile, unsigned long addr,
-			    unsigned int access, bool user, enum utile_cause cause)
+/* The record gets its number and its time here. */
+void utile_record_event(const struct utile_event *event)
 {
-	struct utile_event event = {
-		.pid = task_tgid_nr(current),
-		.tid = task_pid_nr(current),
-		.uid = current_uid(),
-		.tile = tile->id,
-		.addr = addr,
-		.pc = instruction_pointer(current_pt_regs()),
-		.access = access,
-		.cause = cause,
-		.user = user,
-	};
-
-	get_task_comm(event.comm, current);
-	memcpy(event.name, tile->name, sizeof(event.name));
-
 	scoped_guard(spinlock, &events_lock) {
 		struct record *record = make_room();
 
-		event.seq = ++last_seq;
-		event.time_ns = ktime_get_boottime_ns();
-		*record = (struct record){ .event = event };
+		*record = (struct record){ .event = *event };
+		record->event.seq = ++last_seq;
+		record->event.time_ns = ktime_get_boottime_ns();
 		list_add_tail(&record->link, &records);
 		adjust_backlogs(record, 1);
 	}

@@ -5,15 +5,24 @@
 #include <linux/sched.h>
 #include <linux/uidgid.h>
 #include <linux/wait.h>
-
-#include "tile.h"
+#include <uapi/linux/utile.h>
 
 enum utile_cause {
 	UTILE_CAUSE_NONE,
 	UTILE_CAUSE_NO_RIGHT,
 	UTILE_CAUSE_LOCKED,
+	UTILE_CAUSE_LABEL,
 	UTILE_CAUSE_UNMAPPED,
 	UTILE_CAUSE_PROTECTION,
+	UTILE_CAUSE_LIMIT,
+};
+
+enum utile_action {
+	UTILE_ACTION_SIGNAL,
+	UTILE_ACTION_EFAULT,
+	UTILE_ACTION_KILL_THREAD,
+	UTILE_ACTION_KILL_PROCESS,
+	UTILE_ACTION_AUDIT,
 };
 
 /* Says where and who, and never what was in memory or in a data register. */
@@ -28,6 +37,7 @@ struct utile_event {
 	unsigned long pc;
 	u8 access;
 	u8 cause;
+	u8 action;
 	bool user;
 	char comm[TASK_COMM_LEN];
 	char name[UTILE_NAME_MAX];
@@ -35,8 +45,7 @@ struct utile_event {
 
 extern struct wait_queue_head utile_event_wait;
 
-void utile_record_violation(const struct utile_tile *tile, unsigned long addr,
-			    unsigned int access, bool user, enum utile_cause cause);
+void utile_record_event(const struct utile_event *event);
 bool utile_peek_event(u64 after, struct utile_event *event);
 void utile_mark_events_read(u64 seq);
 bool utile_has_event(u64 after);

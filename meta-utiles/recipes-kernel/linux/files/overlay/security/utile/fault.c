@@ -10,58 +10,61 @@
 #include <linux/utile.h>
 
 #include "cache.h"
-#include "events.h"
-#include "hold.h"
 #include "pages.h"
 #include "region.h"
+#include "rights.h"
+#include "signal.h"
+#include "violation.h"
 
 struct fault {
 	struct utile_space *space;
 	unsigned long addr;
 	unsigned int access;
 	bool user;
-	/* Set by authorise(). */
-	struct utile_region *region;
-	enum utile_fault_result result;
+	/* Another thread has the tile's mode for now. */
+	bool must_wait;
 };
 
-static enum utile_cause find_cause(const struct fault *fault, const struct utile_hold *hold)
+/* Needs either of the space's locks. */
+static enum utile_cause page_cause(const struct utile_region *region, unsigned long addr,
+				   unsigned int access)
 {
-	const struct utile_region *region = fault->region;
-	unsigned long index = utile_page_index(region, fault->addr);
+	unsigned long index = utile_page_index(region, addr);
 
-	if (!hold || !(hold->rights & fault->access))
-		return UTILE_CAUSE_NO_RIGHT;
-	if (!hold->unlocked)
-		return UTILE_CAUSE_LOCKED;
 	if (!test_bit(index, region->mapped))
 		return UTILE_CAUSE_UNMAPPED;
-	if (!(region->prot[index] & region->tile->prot & fault->access))
+	if (!(region->prot[index] & region->tile->prot & access))
 		return UTILE_CAUSE_PROTECTION;
 	return UTILE_CAUSE_NONE;
 }
 
-/* Returns the hold that allows the access, or NULL with the fault's result set. */
-static struct utile_hold *authorise(struct fault *fault)
+/* Opens the tile if its domain is all that stands in the way. Needs the space's lock. */
+static bool reopen(struct utile_space *space, unsigned long addr, unsigned int access)
 {
-	struct utile_space *space = fault->space;
-	struct utile_hold *hold;
-	enum utile_cause cause;
+	struct utile_region *region = utile_find_region(space, addr);
+	struct utile_hold *hold = region ? utile_my_hold(region->tile->id) : NULL;
 
-	lockdep_assert_held(&space->lock);
-	fault->region = utile_find_region(space, fault->addr);
-	if (!fault->region)
-		return NULL;	/* just removed: the retry finds what is there now */
+	return hold && !utile_is_open(hold) && (hold->tile->mode & access) &&
+	       page_cause(region, addr, access) == UTILE_CAUSE_NONE && utile_try_open(space, hold);
+}
 
-	hold = utile_find_hold(current, fault->region->tile->id);
-	cause = find_cause(fault, hold);
-	if (cause == UTILE_CAUSE_NONE)
-		return hold;
+/* The rest need the space's mutex. @hold is the caller's, or NULL. */
+static enum utile_cause find_cause(const struct fault *fault, const struct utile_region *region,
+				   const struct utile_hold *hold)
+{
+	if (hold && (utile_usable(hold) & fault->access))
+		return page_cause(region, fault->addr, fault->access);
+	if (!(utile_my_rights(region->tile) & fault->access))
+		return UTILE_CAUSE_NO_RIGHT;
+	return hold && utile_is_unlocked(hold) ? UTILE_CAUSE_LABEL : UTILE_CAUSE_LOCKED;
+}
 
-	space->stats.violations++;
-	utile_record_violation(fault->region->tile, fault->addr, fault->access, fault->user, cause);
-	fault->result = cause == UTILE_CAUSE_UNMAPPED ? UTILE_FAULT_UNMAPPED : UTILE_FAULT_DENIED;
-	return NULL;
+/* The kernel reads strings a word at a time, and tries bytes if that runs off the page. */
+static bool may_be_read_ahead(const struct fault *fault, const struct utile_region *region)
+{
+	return !fault->user && fault->access == UTILE_READ &&
+	       offset_in_page(fault->addr) < sizeof(long) &&
+	       !test_bit(utile_page_index(region, fault->addr), region->mapped);
 }
 
 /*
@@ -90,39 +93,73 @@ static void switch_mode(struct utile_space *space, struct utile_tile *tile, unsi
 	tile->mode_until = ktime_add_us(ktime_get(), UTILE_MODE_HOLD_US);
 }
 
-/* Returns false if it must wait for another thread's turn to end. */
-static bool fix_mode_and_page(struct fault *fault)
+static enum utile_fault_result deny(const struct fault *fault, struct utile_tile *tile,
+				    enum utile_cause cause)
+{
+	return utile_violation(fault->space, tile, fault->addr, fault->access, fault->user, cause);
+}
+
+static enum utile_fault_result allow(struct fault *fault, struct utile_region *region,
+				     struct utile_hold *hold)
 {
 	struct utile_space *space = fault->space;
-	struct utile_hold *hold;
-	struct utile_tile *tile;
-	unsigned int mode;
-
-	scoped_guard(spinlock, &space->lock) {
-		hold = authorise(fault);
-		if (!hold)
-			return true;
-		tile = hold->tile;
-		mode = (tile->mode & hold->rights) | fault->access;
-	}
+	struct utile_tile *tile = region->tile;
+	unsigned int mode = (tile->mode & utile_usable(hold)) | fault->access;
+	int err;
 
 	if (mode != tile->mode) {
-		if (mode_is_held(tile))
-			return false;
+		fault->must_wait = mode_is_held(tile);
+		if (fault->must_wait)
+			return UTILE_FAULT_RETRY;
 		switch_mode(space, tile, mode);
 	}
 
-	if (utile_fault_in_page(space, fault->region, fault->addr & PAGE_MASK)) {
-		fault->result = UTILE_FAULT_OOM;
-		return true;
-	}
+	err = utile_fault_in_page(space, region, fault->addr & PAGE_MASK);
+	if (err)
+		return err == -EDQUOT ? deny(fault, tile, UTILE_CAUSE_LIMIT) : UTILE_FAULT_OOM;
 
-	/* The hold may have gone meanwhile. If so, the retry reports it. */
 	guard(spinlock)(&space->lock);
-	hold = utile_find_hold(current, tile->id);
-	if (hold)
-		utile_try_open(space, hold);
-	return true;
+	utile_try_open(space, hold);
+	return UTILE_FAULT_RETRY;
+}
+
+static enum utile_fault_result resolve(struct fault *fault)
+{
+	struct utile_space *space = fault->space;
+	struct utile_region *region = utile_find_region(space, fault->addr);
+	struct utile_hold *hold;
+	enum utile_cause cause;
+
+	/* A free cell, or else the slot has just gone and the retry finds what is there now. */
+	if (!region)
+		return utile_arch_is_slot(space->mm, fault->addr) ? UTILE_FAULT_UNMAPPED :
+								     UTILE_FAULT_RETRY;
+	if (may_be_read_ahead(fault, region))
+		return UTILE_FAULT_UNMAPPED;
+
+	hold = utile_my_hold(region->tile->id);
+	cause = find_cause(fault, region, hold);
+	if (cause != UTILE_CAUSE_NONE)
+		return deny(fault, region->tile, cause);
+	return allow(fault, region, hold);
+}
+
+/* A tile may be locked only because the kernel has yet to notice a jump out of a handler. */
+static void settle_if_locked(struct utile_space *space, unsigned long addr)
+{
+	struct utile_region *region;
+	struct utile_hold *hold;
+
+	if (likely(!utile_thread(current)->frame))
+		return;
+
+	scoped_guard(spinlock, &space->lock) {
+		region = utile_find_region(space, addr);
+		hold = region ? utile_my_hold(region->tile->id) : NULL;
+		if (!hold || utile_is_unlocked(hold))
+			return;
+	}
+	utile_settle_signals(space);
 }
 
 /**
@@ -136,37 +173,47 @@ static bool fix_mode_and_page(struct fault *fault)
  */
 enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user)
 {
-	struct fault fault = {
-		.space = utile_current_space(),
-		.addr = addr,
-		.access = access,
-		.user = user,
-		.result = UTILE_FAULT_RETRY,
-	};
-	struct utile_space *space = fault.space;
-	bool done;
+	struct utile_space *space = utile_current_space();
+	struct fault fault = { .space = space, .addr = addr, .access = access, .user = user };
+	enum utile_fault_result result;
 
 	might_sleep();
+	settle_if_locked(space, addr);
 
 	/* An evicted tile comes back without sleeping, so its thread stays a runner. */
-	scoped_guard(spinlock, &space->lock) {
-		struct utile_hold *hold = authorise(&fault);
-
-		if (!hold)
-			return fault.result;
-		if (!utile_is_open(hold) && (hold->tile->mode & access) &&
-		    utile_try_open(space, hold))
+	scoped_guard(spinlock, &space->lock)
+		if (reopen(space, addr, access))
 			return UTILE_FAULT_RETRY;
-	}
 
 	if (mutex_lock_killable(&space->mutex))
 		return UTILE_FAULT_RETRY;
-	done = fix_mode_and_page(&fault);
+	result = resolve(&fault);
 	mutex_unlock(&space->mutex);
 
-	if (!done)
+	if (fault.must_wait)
 		usleep_range(UTILE_MODE_HOLD_US, 2 * UTILE_MODE_HOLD_US);
-	return fault.result;
+	return result;
+}
+
+/**
+ * utile_handle_atomic_fault() - the same, with page faults disabled
+ * @addr: the address
+ * @access: UTILE_READ or UTILE_WRITE
+ *
+ * Such callers fault a whole range in and try again. If it spans more tiles than
+ * there are domains, the first is evicted again by then, so they would never get
+ * anywhere if this could not load it.
+ *
+ * Context: interrupts are on. A tracer may have stopped the holder of the lock.
+ * Return: whether the access is worth trying again. Nothing is recorded.
+ */
+bool utile_handle_atomic_fault(unsigned long addr, unsigned int access)
+{
+	struct utile_space *space = utile_current_space();
+
+	scoped_guard(spinlock_try, &space->lock)
+		return reopen(space, addr, access);
+	return false;
 }
 
 /* For fixup_user_fault(), whose callers try their access again until this fails. */

@@ -49,19 +49,28 @@ static size_t format_event(char line[EVENT_LINE_MAX], const struct utile_event *
 	static const char *const causes[] = {
 		[UTILE_CAUSE_NO_RIGHT] = "no-right",
 		[UTILE_CAUSE_LOCKED] = "locked",
+		[UTILE_CAUSE_LABEL] = "label",
 		[UTILE_CAUSE_UNMAPPED] = "unmapped",
 		[UTILE_CAUSE_PROTECTION] = "protection",
+		[UTILE_CAUSE_LIMIT] = "limit",
+	};
+	static const char *const actions[] = {
+		[UTILE_ACTION_SIGNAL] = "signal",
+		[UTILE_ACTION_EFAULT] = "efault",
+		[UTILE_ACTION_KILL_THREAD] = "kill-thread",
+		[UTILE_ACTION_KILL_PROCESS] = "kill-process",
+		[UTILE_ACTION_AUDIT] = "audit",
 	};
 	char comm[ESCAPED_SIZE(TASK_COMM_LEN)], name[ESCAPED_SIZE(UTILE_NAME_MAX)];
 
 	return scnprintf(line, EVENT_LINE_MAX,
-			 "seq=%llu type=violation time_ns=%llu pid=%d tid=%d uid=%u comm=%s tile=%d name=%s access=%s cause=%s origin=%s addr=0x%08lx pc=0x%08lx\n",
+			 "seq=%llu type=violation time_ns=%llu pid=%d tid=%d uid=%u comm=%s tile=%d name=%s access=%s cause=%s origin=%s addr=0x%08lx pc=0x%08lx action=%s\n",
 			 event->seq, event->time_ns, event->pid, event->tid,
 			 from_kuid(&init_user_ns, event->uid),
 			 escape(comm, sizeof(comm), event->comm), event->tile,
 			 escape(name, sizeof(name), event->name), accesses[event->access],
 			 causes[event->cause], event->user ? "user" : "kernel", event->addr,
-			 event->pc);
+			 event->pc, actions[event->action]);
 }
 
 struct reader {
@@ -219,7 +228,7 @@ int __init utile_fs_init(void)
 		const struct file_operations *fops;
 	} files[] = {
 		{ "events", 0400, &events_fops },
-		{ "stats", 0444, &stats_fops },
+		{ "stats", 0400, &stats_fops },
 		{ "processes", 0400, &processes_fops },
 	};
 	struct dentry *dir = securityfs_create_dir("utile", NULL);

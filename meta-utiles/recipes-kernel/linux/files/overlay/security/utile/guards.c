@@ -11,10 +11,14 @@
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 #include <linux/utile.h>
 
+#include <asm/syscall.h>
+
 #include "guards.h"
-#include "hold.h"
+#include "label.h"
+#include "signal.h"
 #include "sysctl.h"
 
 static bool hides_registers(struct mm_struct *mm)
@@ -77,11 +81,66 @@ bool utile_forbids_io_uring(void)
 	return current->mm && utile_current_space() && utile_thread(current)->has_unlocked;
 }
 
-int utile_check_no_io_uring(void)
+/* A traced process can share the mm of one that made the space. */
+int utile_check_may_unlock(void)
 {
 #ifdef CONFIG_IO_URING
 	if (current->io_uring)
 		return -EBUSY;
 #endif
+	return utile_check_untraced(current);
+}
+
+int utile_begin_unlocking(void)
+{
+	struct utile_thread *thread = utile_thread(current);
+	int err = thread->has_unlocked ? 0 : utile_check_may_unlock();
+
+	if (!err)
+		thread->has_unlocked = true;
+	return err;
+}
+
+/* The hook cannot tell: a sender chooses its own si_code. */
+static bool is_for_one_thread(void)
+{
+	int nr = syscall_get_nr(current, current_pt_regs());
+
+	return nr == __NR_tkill || nr == __NR_tgkill || nr == __NR_rt_tgsigqueueinfo;
+}
+
+static bool may_signal(struct task_struct *task)
+{
+	if (READ_ONCE(task->flags) & (PF_EXITING | PF_USER_WORKER))
+		return true;
+	return utile_may_flow(utile_my_labels(), rcu_dereference(utile_thread(task)->labels));
+}
+
+/* Called under tasklist_lock at times, so it cannot take the space's locks. */
+int utile_task_kill(struct task_struct *task, struct kernel_siginfo *info, int sig,
+		    const struct cred *cred)
+{
+	struct utile_space *space;
+	struct task_struct *thread;
+
+	/* With @cred the sender is not the caller. */
+	if (cred || !current->mm || !same_thread_group(task, current))
+		return 0;
+
+	space = utile_current_space();
+	if (!space || !READ_ONCE(space->options[UTILE_OPT_SIGNAL_FLOW]))
+		return 0;
+
+	/* glibc would take a refusal for a dead thread, and leave that one root. */
+	if (!sig || sig == UTILE_SIGCANCEL || sig == UTILE_SIGSETXID)
+		return 0;
+
+	guard(rcu)();
+	if (is_for_one_thread())
+		return may_signal(task) ? 0 : -EPERM;
+
+	for_each_thread(current, thread)
+		if (!may_signal(thread))
+			return -EPERM;
 	return 0;
 }

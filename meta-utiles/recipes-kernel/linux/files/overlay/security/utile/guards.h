@@ -2,12 +2,16 @@
 #ifndef _SECURITY_UTILE_GUARDS_H
 #define _SECURITY_UTILE_GUARDS_H
 
-struct task_struct;
+#include <linux/cred.h>
+#include <linux/sched/signal.h>
 
 int utile_check_untraced(struct task_struct *task);
-int utile_check_no_io_uring(void);
+int utile_check_may_unlock(void);
+int utile_begin_unlocking(void);
 
 int utile_ptrace_access_check(struct task_struct *child, unsigned int mode);
 int utile_ptrace_traceme(struct task_struct *parent);
+int utile_task_kill(struct task_struct *task, struct kernel_siginfo *info, int sig,
+		    const struct cred *cred);
 
 #endif /* _SECURITY_UTILE_GUARDS_H */

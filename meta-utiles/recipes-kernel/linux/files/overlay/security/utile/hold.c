@@ -1,166 +1,246 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: the record of which thread has which rights. rights.c decides who may
+ * Tiles: the record of who has which rights. pass.c and revoke.c decide who may
  * change it.
  */
-#include <linux/sched/signal.h>
-#include <linux/utile.h>
+#include <linux/sched.h>
+#include <linux/string.h>
 
 #include "account.h"
 #include "cache.h"
 #include "hold.h"
+#include "label.h"
+#include "view.h"
 
 #define to_hold(n)	rb_entry(n, struct utile_hold, node)
-
-static int hold_cmp(const void *key, const struct rb_node *node)
-{
-	int id = (long)key, other = to_hold(node)->id;
-
-	return id < other ? -1 : id > other;
-}
 
 static bool hold_less(struct rb_node *a, const struct rb_node *b)
 {
 	return to_hold(a)->id < to_hold(b)->id;
 }
 
-struct utile_hold *utile_search_hold(struct utile_thread *thread, int id)
+/* The hold with the lowest id above *@id, which it advances. */
+struct utile_hold *utile_next_hold(const struct utile_holder *holder, int *id)
 {
-	struct rb_node *node = rb_find((void *)(long)id, &thread->holds, hold_cmp);
+	struct rb_node *node = holder->holds.rb_node;
+	struct utile_hold *next = NULL;
 
-	if (!node)
-		return NULL;
+	while (node) {
+		if (to_hold(node)->id > *id) {
+			next = to_hold(node);
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
 
-	*utile_recent_hold(thread, id) = to_hold(node);
-	return to_hold(node);
+	if (next) {
+		if (*id)
+			cond_resched();
+		*id = next->id;
+	}
+	return next;
 }
 
-static void push_spare(struct utile_space *space, struct utile_hold *hold)
+static struct utile_hold *alloc_hold(struct utile_space *space)
 {
-	hlist_add_head(&hold->link, &space->spare_holds);
-	space->nr_spare_holds++;
-}
+	struct utile_hold *hold;
 
-static struct utile_hold *pop_spare(struct utile_space *space)
-{
-	struct utile_hold *hold = hlist_entry(space->spare_holds.first, struct utile_hold, link);
+	if (!space->nr_spare_holds)
+		return utile_alloc(space->account, sizeof(*hold));
 
-	hlist_del(&hold->link);
+	hold = hlist_entry(space->spare_holds.first, struct utile_hold, link);
+	__hlist_del(&hold->link);
 	space->nr_spare_holds--;
 	return hold;
 }
 
-/* Takes the space's lock, unless it fails, with enough to add @count holds under it. */
-int utile_lock_with_spare_holds(struct utile_space *space, unsigned int count)
+/* @hold is as empty as a new one. */
+static void free_hold(struct utile_space *space, struct utile_hold *hold)
 {
-	struct utile_hold *hold;
-
-	spin_lock(&space->lock);
-	while (space->nr_spare_holds < count) {
-		spin_unlock(&space->lock);
-		hold = utile_alloc(space->account, sizeof(*hold));
-		if (!hold)
-			return -ENOMEM;
-
-		spin_lock(&space->lock);
-		push_spare(space, hold);
+	if (space->nr_spare_holds == UTILE_SPARE_HOLDS_MAX) {
+		utile_free(space->account, hold, sizeof(*hold));
+		return;
 	}
-	return 0;
+
+	hlist_add_head(&hold->link, &space->spare_holds);
+	space->nr_spare_holds++;
 }
 
 void utile_free_spare_holds(struct utile_space *space)
 {
 	while (space->nr_spare_holds)
-		utile_free(space->account, pop_spare(space), sizeof(struct utile_hold));
+		utile_free(space->account, alloc_hold(space), sizeof(struct utile_hold));
 }
 
-/* Needs a spare hold. A new hold starts locked. */
-struct utile_hold *utile_add_rights(struct utile_space *space, struct task_struct *task,
-				    struct utile_tile *tile, unsigned int rights)
+/* Finds the hold or adds one that is empty and locked, which the next update frees. */
+struct utile_hold *utile_get_hold(struct utile_space *space, struct utile_holder *holder,
+				  struct utile_tile *tile)
 {
-	struct utile_hold *hold = utile_find_hold(task, tile->id);
+	struct utile_hold *hold = utile_find_hold(holder, tile->id);
 
-	lockdep_assert_held(&space->lock);
-	if (hold) {
-		hold->rights |= rights;
+	lockdep_assert_held(&space->mutex);
+	if (hold)
 		return hold;
-	}
 
-	hold = pop_spare(space);
+	if (!holder->task && hlist_count_nodes(&tile->view_holds) >= UTILE_VIEWS_MAX)
+		return ERR_PTR(-EMLINK);
+
+	hold = alloc_hold(space);
+	if (!hold)
+		return ERR_PTR(-ENOMEM);
+
 	hold->id = tile->id;
-	hold->rights = rights;
-	hold->unlocked = false;
+	hold->unlocked = 0;
+	hold->switched = 0;
 	hold->tile = tile;
-	hold->task = task;
-	hlist_add_head(&hold->link, &tile->holds);
-	rb_add(&hold->node, &utile_thread(task)->holds, hold_less);
+	hold->holder = holder;
+
+	guard(spinlock)(&space->lock);
+	hlist_add_head(&hold->link, holder->task ? &tile->holds : &tile->view_holds);
+	rb_add(&hold->node, &holder->holds, hold_less);
 	return hold;
 }
 
-static void delete_hold(struct utile_space *space, struct utile_hold *hold)
+/* The same for the caller, with any rights that its views give it. */
+struct utile_hold *utile_get_my_hold(struct utile_space *space, struct utile_tile *tile)
 {
-	struct utile_thread *thread = utile_thread(hold->task);
+	struct utile_thread *thread = utile_thread(current);
+	struct utile_hold *hold = utile_get_hold(space, &thread->holder, tile);
 
-	*utile_recent_hold(thread, hold->id) = NULL;
-	rb_erase(&hold->node, &thread->holds);
-	hlist_del(&hold->link);
-	if (hlist_empty(&hold->tile->holds))
-		utile_retire_tile(space, hold->tile);
+	if (!IS_ERR(hold) && !hold->rights && utile_view_rights(thread, tile))
+		utile_update_hold(space, hold);
+	return hold;
+}
 
-	if (space->nr_spare_holds < UTILE_SPARE_HOLDS_MAX)
-		push_spare(space, hold);
-	else
-		utile_free(space->account, hold, sizeof(*hold));
+/* Puts new rights in force. Returns whether that leaves the hold empty and unlinked. */
+static bool publish(struct utile_space *space, struct utile_hold *hold, unsigned int rights,
+		    unsigned int access)
+{
+	struct task_struct *task = hold->holder->task;
+
+	guard(spinlock)(&space->lock);
+	if (rights != hold->rights || access != hold->access)
+		hold->audited = 0;
+	hold->rights = rights;
+	hold->access = access;
+	if (task && !utile_may_open(hold))
+		utile_close(space, hold);
+
+	if (rights || hold->audited)
+		return false;
+
+	if (task)
+		*utile_recent_hold(utile_thread(task), hold->id) = NULL;
+	rb_erase(&hold->node, &hold->holder->holds);
+	__hlist_del(&hold->link);
+	return true;
+}
+
+/* A thread has joined or left @view. */
+static void update_member(struct utile_space *space, struct utile_holder *member,
+			  struct utile_holder *view)
+{
+	struct utile_hold *view_hold, *hold;
+	int id;
+
+	utile_for_each_hold(view_hold, view, id) {
+		hold = utile_find_hold(member, id);
+		if (hold)
+			utile_update_hold(space, hold);
+	}
 }
 
 /*
- * @hold goes with its last right, and the tile is retired with its last hold.
- * Call utile_cache_sync() before dropping the lock.
+ * Derives a hold from its shares and, for a thread, from its views and labels.
+ * Frees it if it is empty. No other hold on the same tile changes.
  */
-void utile_remove_rights(struct utile_space *space, struct utile_hold *hold, unsigned int rights)
+void utile_update_hold(struct utile_space *space, struct utile_hold *hold)
 {
-	lockdep_assert_held(&space->lock);
-	hold->rights &= ~rights;
-	if (!utile_may_open(hold))
-		utile_close(space, hold);
-	if (!hold->rights)
-		delete_hold(space, hold);
-}
+	unsigned int rights = hold->outright.rights, access = 0;
+	struct utile_holder *holder = hold->holder;
+	struct utile_tile *tile = hold->tile;
+	bool membership_changes;
 
-/* @task is the caller or has never run, so no other CPU has its domains open. */
-void utile_drop_holds(struct utile_space *space, struct task_struct *task)
-{
-	struct rb_root *holds = &utile_thread(task)->holds;
-	bool reap;
+	lockdep_assert_held(&space->mutex);
+	if (hold->outright.next)
+		rights |= utile_sum_grants(space, &hold->outright);
+	tile->nr_holders += !!rights - !!hold->direct;
+	hold->direct = rights;
 
-	spin_lock(&space->lock);
-	while (holds->rb_node) {
-		utile_remove_rights(space, to_hold(holds->rb_node), UTILE_ALL_RIGHTS);
-		if (holds->rb_node)
-			cond_resched_lock(&space->lock);
+	if (holder->task) {
+		struct utile_thread *thread = container_of(holder, struct utile_thread, holder);
+
+		rights |= utile_view_rights(thread, tile);
+		access = rights & utile_label_access(thread, tile);
 	}
-	reap = !list_empty(&space->retired);
-	spin_unlock(&space->lock);
 
-	/* A dying process leaves this to utile_mm_exit(), which need not unmap. */
-	if (reap && !(current->signal->flags & SIGNAL_GROUP_EXIT))
-		utile_reap_tiles(space);
+	membership_changes = (rights ^ hold->rights) & UTILE_MEMBER;
+	if (publish(space, hold, rights, access))
+		free_hold(space, hold);
+
+	/* A view has no rights on views, so this goes no deeper. */
+	if (membership_changes)
+		update_member(space, holder, &tile->view);
 }
 
-/* @task is the caller, which leaves @mm by exit or exec. */
-void utile_mm_release(struct task_struct *task, struct mm_struct *mm)
+static void update_holds(struct utile_space *space, struct hlist_head *holds)
 {
-	struct utile_thread *thread;
-	struct utile_space *space;
+	struct utile_hold *hold;
+	struct hlist_node *next;
 
-	/* Orders PF_EXITING before the load below. Pairs with check_receiver(). */
-	smp_mb();
-	space = mm ? READ_ONCE(mm->utile_space) : NULL;
-	if (likely(!space))
+	hlist_for_each_entry_safe(hold, next, holds, link) {
+		utile_update_hold(space, hold);
+		cond_resched();
+	}
+}
+
+/* Updates every hold on @tile, and retires it if none is left. */
+void utile_update_tile(struct utile_space *space, struct utile_tile *tile)
+{
+	update_holds(space, &tile->view_holds);
+	update_holds(space, &tile->holds);
+	if (!tile->nr_holders)
+		utile_retire_tile(space, tile);
+}
+
+/* After a change to the shares of @hold alone. */
+void utile_apply_shares(struct utile_space *space, struct utile_hold *hold)
+{
+	struct utile_tile *tile = hold->tile;
+
+	if (!hold->holder->task) {
+		utile_update_tile(space, tile);
 		return;
+	}
 
-	utile_drop_holds(space, task);
-	thread = utile_thread(task);
-	thread->offer_len = 0;
-	thread->has_unlocked = false;
+	utile_update_hold(space, hold);
+	if (!tile->nr_holders)
+		utile_retire_tile(space, tile);
+}
+
+/* Update the hold afterwards. */
+void utile_end_audit(struct utile_space *space, struct utile_hold *hold)
+{
+	guard(spinlock)(&space->lock);
+	hold->audited = 0;
+}
+
+/* The hold stays only if a view gives its thread rights. */
+void utile_drop_hold(struct utile_space *space, struct utile_hold *hold)
+{
+	/* Only the mutex's owner can set it. */
+	if (data_race(hold->audited))
+		utile_end_audit(space, hold);
+	utile_strip_shares(hold, UTILE_ALL_RIGHTS);
+	utile_apply_shares(space, hold);
+}
+
+void utile_drop_holds(struct utile_space *space, struct utile_holder *holder)
+{
+	struct utile_hold *hold;
+	int id;
+
+	utile_for_each_hold(hold, holder, id)
+		utile_drop_hold(space, hold);
 }

@@ -3,100 +3,122 @@
 #define _SECURITY_UTILE_HOLD_H
 
 #include <linux/err.h>
-#include <linux/lsm_hooks.h>
 #include <linux/rbtree.h>
 
-#include "limits.h"
+#include "grant.h"
 #include "space.h"
+#include "thread.h"
 #include "tile.h"
 
 /**
- * struct utile_hold - the rights of one thread on one tile
- * @id: the tile's, here to save a load in lookups
- * @rights: never 0
- * @unlocked: what the thread asked for; whether the domain is open also depends
- *	on the cache and on the tile's mode
- * @tile: the tile
- * @task: the thread, which drops its holds before it goes
- * @link: in the tile's holds, or the space's spare ones
- * @node: in the thread's holds
+ * struct utile_hold - the rights of one holder on one tile
  *
- * Guarded by the space's lock.
+ * Policy changes edit the shares, and utile_update_hold() derives the rest. A
+ * thread that has rights only through views gets a hold when it first unlocks.
+ *
+ * Guarded by the space's mutex. A field marked "both" is written under its lock
+ * too, so either is enough to read it.
  */
 struct utile_hold {
+	/** @id: The tile's, here to save a load in lookups. Constant. */
 	int id;
+	/** @rights: @direct, and what a thread's views give it. Both. */
 	u8 rights;
-	bool unlocked;
+	/** @access: Read, write and execute, as far as the labels allow. Both. */
+	u8 access;
+	/**
+	 * @unlocked: What the thread asked for: bit 0, and one more for each
+	 * signal handler that it is in. Whether the domain is open also depends
+	 * on the cache and on the tile's mode. The thread writes it, under the
+	 * space's lock alone.
+	 */
+	u16 unlocked;
+	/** @switched: The bits of @unlocked that a handler has set or cleared. Likewise. */
+	u16 switched;
+	/** @audited: Access that is denied, recorded and allowed. Space's lock. */
+	u8 audited;
+	/** @direct: The sum of the shares. */
+	u8 direct;
+	/** @tile: Constant. */
 	struct utile_tile *tile;
-	struct task_struct *task;
+	/** @holder: Drops its holds before it goes. Constant. */
+	struct utile_holder *holder;
+	/** @outright: What depends on no grant. Heads the other shares, oldest first. */
+	struct utile_share outright;
+	/** @link: In one of the tile's lists, or the space's spare holds. Both. */
 	struct hlist_node link;
+	/** @node: In the holder's holds. Both. */
 	struct rb_node node;
 };
 
-/**
- * struct utile_thread - the task blob; threads share creds, so those will not do
- * @recent: holds that were looked up lately, by id; under the space's lock
- * @holds: all of them, by id; under the space's lock
- * @offer: capabilities for the next new thread; only the thread uses it
- * @offer_len: their number
- * @has_unlocked: it has had a tile unlocked since exec; only the thread uses it
- */
-struct utile_thread {
-	struct utile_hold *recent[UTILE_RECENT_HOLDS];
-	struct rb_root holds;
-	const struct utile_cap_attr __user *offer;
-	unsigned int offer_len;
-	bool has_unlocked;
-};
+#define utile_for_each_share(share, hold) \
+	for (share = &(hold)->outright; share; share = share->next)
 
-extern struct lsm_blob_sizes utile_blob_sizes;
-
-static inline struct utile_thread *utile_thread(const struct task_struct *task)
+/* The bit of &utile_hold.unlocked that is in force. */
+static inline unsigned int utile_level(const struct utile_thread *thread)
 {
-	return task->security + utile_blob_sizes.lbs_task;
+	return BIT(thread->depth);
 }
 
-static inline struct utile_hold **utile_recent_hold(struct utile_thread *thread, int id)
+/* For a thread's hold. */
+static inline bool utile_is_unlocked(const struct utile_hold *hold)
 {
-	return &thread->recent[id & (UTILE_RECENT_HOLDS - 1)];
+	return hold->unlocked & utile_level(container_of(hold->holder, struct utile_thread, holder));
 }
 
-struct utile_hold *utile_search_hold(struct utile_thread *thread, int id);
-
-static __always_inline struct utile_hold *utile_find_hold(struct task_struct *task, int id)
+/* What the thread may touch now, pages' protection aside. */
+static inline unsigned int utile_usable(const struct utile_hold *hold)
 {
-	struct utile_thread *thread = utile_thread(task);
-	struct utile_hold *hold = *utile_recent_hold(thread, id);
-
-	if (likely(hold && hold->id == id))
-		return hold;
-	return utile_search_hold(thread, id);
+	return (utile_is_unlocked(hold) ? hold->access : 0) | hold->audited;
 }
 
-/* The error for a caller that has no hold on @id. */
-static inline int utile_no_hold(struct utile_space *space, int id)
+/* These two need either of the space's locks. */
+static inline struct utile_hold *utile_find_hold(const struct utile_holder *holder, int id)
 {
-	return utile_find_tile(space, id) ? -EPERM : -ENOENT;
+	struct rb_node *node = holder->holds.rb_node;
+
+	while (node) {
+		struct utile_hold *hold = rb_entry(node, struct utile_hold, node);
+
+		if (id == hold->id)
+			return hold;
+		node = id < hold->id ? node->rb_left : node->rb_right;
+	}
+	return NULL;
 }
 
-/* The caller's hold on @id, if it has one of @rights. */
-static inline struct utile_hold *utile_require(struct utile_space *space, int id,
-					       unsigned int rights)
+static inline struct utile_hold *utile_my_hold(int id)
 {
-	struct utile_hold *hold = utile_find_hold(current, id);
-
-	lockdep_assert_held(&space->lock);
-	if (!hold)
-		return ERR_PTR(utile_no_hold(space, id));
-	return hold->rights & rights ? hold : ERR_PTR(-EPERM);
+	return utile_find_hold(&utile_thread(current)->holder, id);
 }
 
-int utile_lock_with_spare_holds(struct utile_space *space, unsigned int count);
+/* The rest need the space's mutex. */
+
+struct utile_hold *utile_next_hold(const struct utile_holder *holder, int *id);
+
+/* Any hold may go in the body. Reschedules. */
+#define utile_for_each_hold(hold, holder, id) \
+	for (id = 0; (hold = utile_next_hold(holder, &(id)));)
+
+struct utile_hold *utile_get_hold(struct utile_space *space, struct utile_holder *holder,
+				  struct utile_tile *tile);
+struct utile_hold *utile_get_my_hold(struct utile_space *space, struct utile_tile *tile);
 void utile_free_spare_holds(struct utile_space *space);
 
-struct utile_hold *utile_add_rights(struct utile_space *space, struct task_struct *task,
-				    struct utile_tile *tile, unsigned int rights);
-void utile_remove_rights(struct utile_space *space, struct utile_hold *hold, unsigned int rights);
-void utile_drop_holds(struct utile_space *space, struct task_struct *task);
+/* Whoever takes access away with these must hold the mutex as a utile_change. */
+void utile_update_hold(struct utile_space *space, struct utile_hold *hold);
+void utile_update_tile(struct utile_space *space, struct utile_tile *tile);
+void utile_apply_shares(struct utile_space *space, struct utile_hold *hold);
+void utile_end_audit(struct utile_space *space, struct utile_hold *hold);
+void utile_drop_hold(struct utile_space *space, struct utile_hold *hold);
+void utile_drop_holds(struct utile_space *space, struct utile_holder *holder);
+
+static inline void utile_strip_shares(struct utile_hold *hold, unsigned int rights)
+{
+	struct utile_share *share;
+
+	utile_for_each_share(share, hold)
+		share->rights &= ~rights;
+}
 
 #endif /* _SECURITY_UTILE_HOLD_H */

@@ -5,10 +5,12 @@
 #ifndef _SECURITY_UTILE_LIMITS_H
 #define _SECURITY_UTILE_LIMITS_H
 
+#include <linux/sizes.h>
 #include <uapi/linux/utile.h>
 
 #define UTILE_ACCESS_RIGHTS		(UTILE_READ | UTILE_WRITE | UTILE_EXEC)
-#define UTILE_ALL_RIGHTS		(UTILE_ACCESS_RIGHTS | UTILE_ALLOC | UTILE_OWN)
+#define UTILE_ALL_RIGHTS		(UTILE_ACCESS_RIGHTS | UTILE_ALLOC | UTILE_OWN | UTILE_MEMBER)
+#define UTILE_NR_OPTIONS		(UTILE_OPT_LOCKDOWN + 1)
 
 /* Defaults of the sysctls. */
 #define UTILE_DEFAULT_MAX_TILES		16384
@@ -18,8 +20,23 @@
 /* Records in the event ring. */
 #define UTILE_EVENTS_MAX		256
 
+/* Grants in a chain, grants behind one hold, and views with a hold on one tile. */
+#define UTILE_GRANT_DEPTH_MAX		16
+#define UTILE_SHARES_MAX		64
+#define UTILE_VIEWS_MAX			64
+
+/* Nested signal handlers with a level of locks each. */
+#define UTILE_FRAMES_MAX		15
+
 /* Holds that a thread finds without a search. A power of two. */
-#define UTILE_RECENT_HOLDS		8
+#define UTILE_RECENT_HOLDS		16
+
+/* A process with this many slots packs its small tiles, by turns into so many slots. */
+#define UTILE_PACK_FROM_SLOTS		256
+#define UTILE_PACK_STRIPE		32
+
+/* With its guards, room for the first two arenas of libutile's allocator. */
+#define UTILE_CELL_SIZE			SZ_32K
 
 /* Freed holds that a process keeps for its next threads. */
 #define UTILE_SPARE_HOLDS_MAX		32

@@ -10,10 +10,10 @@
 
 #include "fs.h"
 #include "guards.h"
-#include "hold.h"
+#include "lockdown.h"
 #include "prctl.h"
-#include "rights.h"
 #include "sysctl.h"
+#include "thread.h"
 
 struct lsm_blob_sizes utile_blob_sizes __ro_after_init = {
 	.lbs_task = sizeof(struct utile_thread),
@@ -21,31 +21,13 @@ struct lsm_blob_sizes utile_blob_sizes __ro_after_init = {
 
 static bool utile_enabled __initdata;
 
-static int utile_task_alloc(struct task_struct *task, u64 clone_flags)
-{
-	/* They were copied from the parent, with the rest of the task. */
-	utile_arch_set_open_domains(task, 0);
-
-	if (likely(!utile_thread(current)->offer_len) || !(clone_flags & CLONE_THREAD) ||
-	    (task->flags & PF_USER_WORKER))
-		return 0;
-	return utile_take_offer(task);
-}
-
-/*
- * Only a thread whose clone failed after it took an offer still has holds here,
- * and then the caller is its parent, which may sleep.
- */
-static void utile_task_free(struct task_struct *task)
-{
-	if (unlikely(!RB_EMPTY_ROOT(&utile_thread(task)->holds)))
-		utile_drop_holds(utile_current_space(), task);
-}
-
 static struct security_hook_list utile_hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(task_alloc, utile_task_alloc),
 	LSM_HOOK_INIT(task_free, utile_task_free),
 	LSM_HOOK_INIT(task_prctl, utile_task_prctl),
+	LSM_HOOK_INIT(task_kill, utile_task_kill),
+	LSM_HOOK_INIT(mmap_file, utile_mmap_file),
+	LSM_HOOK_INIT(file_mprotect, utile_file_mprotect),
 	LSM_HOOK_INIT(ptrace_access_check, utile_ptrace_access_check),
 	LSM_HOOK_INIT(ptrace_traceme, utile_ptrace_traceme),
 };

@@ -7,7 +7,6 @@
 
 #include "account.h"
 #include "cache.h"
-#include "hold.h"
 #include "memory.h"
 #include "pages.h"
 #include "region.h"
@@ -28,21 +27,10 @@ static int check_prot(struct mm_struct *mm, unsigned int prot)
 	return security_mmap_file(NULL, prot, MAP_PRIVATE | MAP_ANONYMOUS);
 }
 
-/* The caller's hold, if it has one of @rights and has the tile unlocked. */
-static struct utile_hold *require_unlocked(struct utile_space *space, int id, unsigned int rights)
-{
-	struct utile_hold *hold = utile_require(space, id, rights);
-
-	return IS_ERR(hold) || hold->unlocked ? hold : ERR_PTR(-EACCES);
-}
-
 /* Saves the caller the fault that its next access would take. */
-static void reopen(struct utile_space *space, int id)
+static bool reopen(struct utile_space *space, struct utile_tile *tile)
 {
-	struct utile_hold *hold = utile_find_hold(current, id);
-
-	if (hold)
-		utile_try_open(space, hold);
+	return utile_try_open(space, utile_my_hold(tile->id));
 }
 
 struct map_request {
@@ -70,7 +58,7 @@ static unsigned long find_free_run(struct utile_region *region, unsigned long fr
 	return first + pages <= end ? first : 0;
 }
 
-/* The two placers return NULL if there is no room, and -EAGAIN for want of mmap_lock. */
+/* The placers return NULL if there is no room, and -EAGAIN for want of mmap_lock. */
 static struct utile_region *place_at_hint(struct utile_space *space, struct utile_tile *tile,
 					  struct map_request *req)
 {
@@ -84,9 +72,20 @@ static struct utile_region *place_at_hint(struct utile_space *space, struct util
 	}
 
 	index = utile_page_index(region, req->addr);
-	if (region->tile == tile && index && find_free_run(region, index, req->pages) == index)
-		return region;
-	return NULL;
+	if (region->tile != tile || (region->pack && (req->prot & PROT_EXEC)))
+		return NULL;
+	return index && find_free_run(region, index, req->pages) == index ? region : NULL;
+}
+
+/*
+ * Code is never packed: an instruction in one cell that touched another of the
+ * same pack could not be given both.
+ */
+static bool wants_cell(struct utile_space *space, struct utile_tile *tile, struct map_request *req)
+{
+	return space->nr_slots >= UTILE_PACK_FROM_SLOTS && !tile->ever_mapped && !req->addr &&
+	       !(req->prot & PROT_EXEC) &&
+	       (req->pages << PAGE_SHIFT) + 2 * UTILE_GUARD_SIZE <= UTILE_CELL_SIZE;
 }
 
 static struct utile_region *place_anywhere(struct utile_space *space, struct utile_tile *tile,
@@ -97,7 +96,7 @@ static struct utile_region *place_anywhere(struct utile_space *space, struct uti
 	list_for_each_entry(region, &tile->regions, link) {
 		unsigned long first = find_free_run(region, 0, req->pages);
 
-		if (first) {
+		if (first && !(region->pack && (req->prot & PROT_EXEC))) {
 			req->addr = utile_page_addr(region, first);
 			return region;
 		}
@@ -106,50 +105,79 @@ static struct utile_region *place_anywhere(struct utile_space *space, struct uti
 	if (!req->may_add_region)
 		return ERR_PTR(-EAGAIN);
 
-	region = utile_create_region(space, tile, 0, req->pages << PAGE_SHIFT);
+	if (wants_cell(space, tile, req))
+		region = utile_create_cell(space, tile);
+	else
+		region = utile_create_region(space, tile, 0, req->pages << PAGE_SHIFT);
 	if (region)
 		req->addr = utile_page_addr(region, UTILE_GUARD_PAGES);
 	return region;
 }
 
+/* At the top of slots of its own, so that the rest of them guards against large frames. */
+static struct utile_region *place_stack(struct utile_space *space, struct utile_tile *tile,
+					struct map_request *req)
+{
+	struct utile_region *region;
+
+	if (!req->may_add_region)
+		return ERR_PTR(-EAGAIN);
+
+	region = utile_create_stack(space, tile, req->addr, req->pages << PAGE_SHIFT);
+	if (region)
+		req->addr = region->end - UTILE_GUARD_SIZE - (req->pages << PAGE_SHIFT);
+	return region;
+}
+
+static struct utile_region *place(struct utile_space *space, struct utile_tile *tile,
+				  struct map_request *req)
+{
+	struct utile_region *region;
+
+	if (tile->kind == UTILE_KIND_STACK)
+		return place_stack(space, tile, req);
+
+	if (req->pages > PFN_DOWN(TASK_SIZE - req->addr))
+		req->addr = 0;
+
+	region = req->addr ? place_at_hint(space, tile, req) : NULL;
+	return region ?: place_anywhere(space, tile, req);
+}
+
 static int try_map(struct utile_space *space, struct map_request *req)
 {
-	struct utile_region *region = NULL;
+	struct utile_region *region;
 	struct utile_tile *tile;
+	unsigned int rights;
 	bool had_regions;
-	int err;
+	size_t charge;
 
 	guard(mutex)(&space->mutex);
-	scoped_guard(spinlock, &space->lock) {
-		struct utile_hold *hold = require_unlocked(space, req->id, UTILE_ALLOC | UTILE_OWN);
+	tile = utile_require_change(space, req->id, UTILE_MEMORY_KINDS, UTILE_ALLOC | UTILE_OWN);
+	if (IS_ERR(tile))
+		return PTR_ERR(tile);
 
-		if (IS_ERR(hold))
-			return PTR_ERR(hold);
-		if (!(hold->rights & UTILE_OWN) && (req->prot & ~hold->rights))
-			return -EPERM;
-		tile = hold->tile;
-	}
+	rights = utile_my_rights(tile);
+	if (!(rights & UTILE_OWN) && (req->prot & ~rights))
+		return -EPERM;
 
-	/* Charged now, not when touched, so that the limit shows as an errno. */
-	err = utile_charge(space->account, req->pages << PAGE_SHIFT);
-	if (err)
-		return err;
+	charge = utile_map_charge(tile, req->pages);
+	if (utile_charge(space->account, charge))
+		return -ENOMEM;
 
 	had_regions = !list_empty(&tile->regions);
-	if (req->addr)
-		region = place_at_hint(space, tile, req);
-	if (!region)
-		region = place_anywhere(space, tile, req);
+	region = place(space, tile, req);
 	if (IS_ERR_OR_NULL(region)) {
-		utile_uncharge(space->account, req->pages << PAGE_SHIFT);
+		utile_uncharge(space->account, charge);
 		return region ? PTR_ERR(region) : -ENOMEM;
 	}
 
 	utile_map_pages(space, region, utile_page_index(region, req->addr), req->pages, req->prot);
+	tile->ever_mapped = true;
 	if (!had_regions) {
 		tile->page_prot = req->prot;
 		scoped_guard(spinlock, &space->lock)
-			reopen(space, req->id);
+			reopen(space, tile);
 	} else if (tile->page_prot != req->prot) {
 		tile->page_prot = UTILE_PROT_MIXED;
 	}
@@ -169,7 +197,7 @@ int utile_map(struct utile_space *space, int id, unsigned long *addr, unsigned l
 		return -ENOMEM;
 
 	req.pages = PFN_UP(len);
-	if (*addr < TASK_SIZE - len)
+	if (*addr < TASK_SIZE)
 		req.addr = *addr & PAGE_MASK;
 
 	err = try_map(space, &req);
@@ -192,7 +220,8 @@ static bool is_surplus(struct utile_region *region)
 
 	if (region->nr_mapped)
 		return false;
-	if (region->end - region->start > UTILE_SPARE_SLOTS_MAX * UTILE_SLOT_SIZE)
+	if (region->tile->kind == UTILE_KIND_STACK ||
+	    region->end - region->start > UTILE_SPARE_SLOTS_MAX * UTILE_SLOT_SIZE)
 		return true;
 
 	/* The larger one stays, because it serves the smaller one's mappings too. */
@@ -221,9 +250,7 @@ static void trim_regions(struct utile_space *space, int id)
 
 	mmap_write_lock(space->mm);
 	mutex_lock(&space->mutex);
-	scoped_guard(spinlock, &space->lock)
-		tile = utile_find_tile(space, id);
-
+	tile = utile_find_tile(space, id);
 	if (tile)
 		list_for_each_entry_safe(region, next, &tile->regions, link)
 			if (is_surplus(region))
@@ -242,13 +269,9 @@ int utile_unmap(struct utile_space *space, int id, unsigned long addr, unsigned 
 		return -EINVAL;
 
 	scoped_guard(mutex, &space->mutex) {
-		scoped_guard(spinlock, &space->lock) {
-			struct utile_hold *hold = require_unlocked(space, id, UTILE_OWN);
-
-			if (IS_ERR(hold))
-				return PTR_ERR(hold);
-			tile = hold->tile;
-		}
+		tile = utile_require_change(space, id, UTILE_MEMORY_KINDS, UTILE_OWN);
+		if (IS_ERR(tile))
+			return PTR_ERR(tile);
 
 		region = utile_find_region(space, addr);
 		if (!region || region->tile != tile || len > region->end - addr)
@@ -279,17 +302,17 @@ int utile_protect(struct utile_space *space, int id, unsigned int prot)
 		return err;
 
 	guard(mutex)(&space->mutex);
+	tile = utile_require_change(space, id, UTILE_MEMORY_KINDS, UTILE_OWN);
+	if (IS_ERR(tile))
+		return PTR_ERR(tile);
+	if (tile->cell && (prot & PROT_EXEC))
+		return -EOPNOTSUPP;
+
 	scoped_guard(spinlock, &space->lock) {
-		struct utile_hold *hold = require_unlocked(space, id, UTILE_OWN);
-
-		if (IS_ERR(hold))
-			return PTR_ERR(hold);
-		tile = hold->tile;
-
 		/* To and from no access is the domain's work: the entries stay as they are. */
 		if (prot == PROT_NONE || prot == tile->page_prot) {
 			tile->prot = prot;
-			if (!utile_try_open(space, hold))
+			if (!reopen(space, tile))
 				utile_close_unfit(space, tile);
 			return 0;
 		}
@@ -304,6 +327,6 @@ int utile_protect(struct utile_space *space, int id, unsigned int prot)
 
 	guard(spinlock)(&space->lock);
 	tile->prot = prot;
-	reopen(space, id);
+	reopen(space, tile);
 	return 0;
 }

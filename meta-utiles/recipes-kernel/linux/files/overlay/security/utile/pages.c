@@ -8,18 +8,53 @@
  */
 #include <linux/highmem.h>
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 
 #include <asm/tlbflush.h>
 
+#include "account.h"
 #include "limits.h"
 #include "pages.h"
 
 static_assert(UTILE_READ == VM_READ && UTILE_WRITE == VM_WRITE && UTILE_EXEC == VM_EXEC);
 
-/* Young and dirty from the start: nothing ages these pages or writes them back. */
-static pte_t make_pte(struct page *page, unsigned int prot)
+/*
+ * Nothing ages these pages or writes them back, so they are dirty from the start
+ * and being old can mean hidden: the hardware has no entry for an old page.
+ */
+static pte_t make_pte(const struct utile_region *region, unsigned long addr, struct page *page,
+		      unsigned int limit)
 {
-	return pte_mkdirty(pte_mkyoung(mk_pte(page, vm_get_page_prot(prot | VM_SHARED))));
+	unsigned int prot = region->prot[utile_page_index(region, addr)] & limit;
+	pte_t pte = pte_mkdirty(mk_pte(page, vm_get_page_prot(prot | VM_SHARED)));
+
+	return region->hidden ? pte_mkold(pte) : pte_mkyoung(pte);
+}
+
+/* Never fails: a region's page tables are there from its start. */
+static pte_t *lock_pte(const struct utile_region *region, unsigned long addr, spinlock_t **ptl)
+{
+	struct mm_struct *mm = region->vma->vm_mm;
+
+	return pte_offset_map_lock(mm, pmd_off(mm, addr), addr, ptl);
+}
+
+/* For a cell. Needs the space's lock, and the caller flushes the TLB. */
+void utile_show_pages(struct utile_region *region, bool visible)
+{
+	spinlock_t *ptl; /* of the page table */
+	pte_t *ptes = lock_pte(region, region->start, &ptl);
+	unsigned long i;
+
+	region->hidden = !visible;
+	for (i = UTILE_GUARD_PAGES; i < utile_region_pages(region) - UTILE_GUARD_PAGES; i++) {
+		pte_t pte = ptep_get(ptes + i);
+
+		if (!pte_none(pte))
+			set_pte_at(region->vma->vm_mm, utile_page_addr(region, i), ptes + i,
+				   visible ? pte_mkyoung(pte) : pte_mkold(pte));
+	}
+	pte_unmap_unlock(ptes, ptl);
 }
 
 /* One pass over the entries of a region. */
@@ -67,9 +102,8 @@ static void flush_walk(struct walk *walk)
 static int rewrite_pte(pte_t *ptep, unsigned long addr, void *data)
 {
 	struct walk *walk = data;
-	unsigned int prot = walk->region->prot[utile_page_index(walk->region, addr)];
 	pte_t old = ptep_get(ptep);
-	pte_t new = make_pte(pte_page(old), prot & walk->limit);
+	pte_t new = make_pte(walk->region, addr, pte_page(old), walk->limit);
 
 	if (!pte_same(old, new))
 		set_walked_pte(walk, addr, ptep, new);
@@ -113,7 +147,7 @@ unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 	flush_walk(&walk);
 
 	list_for_each_entry_safe(page, next, &walk.pages, lru) {
-		clear_highpage(page);
+		utile_arch_wipe_page(page);
 		__free_page(page);
 		resident++;
 		cond_resched();
@@ -124,22 +158,55 @@ unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 	return resident;
 }
 
+static unsigned int page_limit(const struct utile_region *region)
+{
+	return region->tile->prot & region->tile->mode;
+}
+
+/* Puts a copy of @from, or zeroes, at @addr. -EDQUOT if a stack is at a limit. */
+static int add_page(struct utile_space *space, struct utile_region *region, unsigned long addr,
+		    struct page *from)
+{
+	size_t charge = utile_touch_charge(region->tile, 1);
+	struct page *page;
+	spinlock_t *ptl; /* of the page table */
+	pte_t *ptep;
+
+	if (charge && utile_charge(space->account, charge))
+		return -EDQUOT;
+
+	/* Not movable: migration would leave a copy behind. */
+	page = alloc_page(GFP_HIGHUSER | __GFP_ACCOUNT | (from ? 0 : __GFP_ZERO));
+	if (!page) {
+		utile_uncharge(space->account, charge);
+		return -ENOMEM;
+	}
+	if (from)
+		copy_highpage(page, from);
+
+	ptep = lock_pte(region, addr, &ptl);
+	/* Other CPUs must see the contents before they see the entry. */
+	smp_wmb();
+	set_pte_at(space->mm, addr, ptep, make_pte(region, addr, page, page_limit(region)));
+	pte_unmap_unlock(ptep, ptl);
+
+	/* So that ps and the OOM killer see the memory. */
+	inc_mm_counter(space->mm, MM_ANONPAGES);
+
+	guard(spinlock)(&space->lock);
+	space->stats.resident_bytes += PAGE_SIZE;
+	return 0;
+}
+
 /* Makes a mapped page present, with all the access that the tile now allows. */
 int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
 			unsigned long addr)
 {
-	struct walk walk = { .region = region, .limit = region->tile->prot & region->tile->mode };
-	unsigned long index = utile_page_index(region, addr);
-	struct mm_struct *mm = space->mm;
-	struct page *page;
+	struct walk walk = { .region = region, .limit = page_limit(region) };
 	spinlock_t *ptl; /* of the page table */
-	pte_t *ptep;
-	bool present;
+	pte_t *ptep = lock_pte(region, addr, &ptl);
+	bool present = !pte_none(ptep_get(ptep));
 
-	ptep = get_locked_pte(mm, addr, &ptl);
-	if (!ptep)
-		return -ENOMEM;
-	present = !pte_none(ptep_get(ptep));
 	if (present)
 		rewrite_pte(ptep, addr, &walk);
 	pte_unmap_unlock(ptep, ptl);
@@ -149,26 +216,30 @@ int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
 		return 0;
 	}
 
-	/* Not movable: migration would leave a copy behind. */
-	page = alloc_page(GFP_HIGHUSER | __GFP_ACCOUNT | __GFP_ZERO);
-	if (!page)
-		return -ENOMEM;
-
-	ptep = get_locked_pte(mm, addr, &ptl);
-	if (!ptep) {
-		__free_page(page);
-		return -ENOMEM;
-	}
-	/* Other CPUs must see the zeroes before they see the entry. */
-	smp_wmb();
-	set_pte_at(mm, addr, ptep, make_pte(page, region->prot[index] & walk.limit));
-	pte_unmap_unlock(ptep, ptl);
-
-	/* So that ps and the OOM killer see the memory. */
-	inc_mm_counter(mm, MM_ANONPAGES);
 	current->min_flt++;
+	return add_page(space, region, addr, NULL);
+}
 
-	guard(spinlock)(&space->lock);
-	space->stats.resident_bytes += PAGE_SIZE;
+/* Copies those pages of the range that were touched from the same region of the parent. */
+int utile_copy_pages(struct utile_space *space, struct utile_region *region,
+		     struct utile_region *from, unsigned long first, unsigned long count)
+{
+	unsigned long index;
+
+	for (index = first; index < first + count; index++) {
+		unsigned long addr = utile_page_addr(region, index);
+		spinlock_t *ptl; /* of the parent's page table */
+		pte_t *ptep = lock_pte(from, addr, &ptl);
+		pte_t pte = ptep_get(ptep);
+
+		pte_unmap_unlock(ptep, ptl);
+		if (pte_none(pte))
+			continue;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (add_page(space, region, addr, pte_page(pte)))
+			return -ENOMEM;
+		cond_resched();
+	}
 	return 0;
 }

@@ -4,10 +4,14 @@
 
 #include "region.h"
 
-/* Everything here needs the space's mutex. */
+void utile_show_pages(struct utile_region *region, bool visible);
+
+/* These need the space's mutex. */
 
 int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
 			unsigned long addr);
+int utile_copy_pages(struct utile_space *space, struct utile_region *region,
+		     struct utile_region *from, unsigned long first, unsigned long count);
 void utile_rewrite_pages(struct utile_tile *tile, unsigned int limit);
 unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 			       unsigned long count);

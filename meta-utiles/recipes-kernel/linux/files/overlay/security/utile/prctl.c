@@ -6,19 +6,33 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "fork.h"
+#include "label.h"
+#include "lock.h"
 #include "memory.h"
+#include "options.h"
+#include "pass.h"
 #include "prctl.h"
-#include "rights.h"
-#include "space.h"
-#include "tile.h"
+#include "revoke.h"
+#include "signal.h"
+#include "view.h"
 
 static_assert(sizeof(struct utile_cap_attr) == 8);
 static_assert(sizeof(struct utile_map_attr) == 24);
+static_assert(sizeof(struct utile_label_attr) == 76);
 static_assert(sizeof(struct utile_stats_attr) == 64);
 
 /* The sizes in the first ABI, below which no caller can go. */
 #define MAP_ATTR_SIZE_MIN	offsetofend(struct utile_map_attr, flags)
+#define LABEL_ATTR_SIZE_MIN	offsetofend(struct utile_label_attr, tags)
 #define STATS_ATTR_SIZE_MIN	offsetofend(struct utile_stats_attr, violations)
+
+static int check_size(size_t size, size_t min)
+{
+	if (size < min)
+		return -EINVAL;
+	return size > PAGE_SIZE ? -E2BIG : 0;
+}
 
 /* @name comes in zeroed. */
 static int get_name(char name[UTILE_NAME_MAX], const char __user *uname)
@@ -36,12 +50,12 @@ static int get_name(char name[UTILE_NAME_MAX], const char __user *uname)
 	return 0;
 }
 
-static int op_create(const char __user *uname)
+static int op_create(enum utile_kind kind, const char __user *uname)
 {
 	char name[UTILE_NAME_MAX] = {};
 	int err = uname ? get_name(name, uname) : 0;
 
-	return err ?: utile_create(name);
+	return err ?: utile_create(kind, name);
 }
 
 static int op_set_name(struct utile_space *space, int id, const char __user *uname)
@@ -73,12 +87,8 @@ static int op_map(struct utile_space *space, int id, struct utile_map_attr __use
 	unsigned long addr;
 	int err;
 
-	if (size < MAP_ATTR_SIZE_MIN)
-		return -EINVAL;
-	if (size > PAGE_SIZE)
-		return -E2BIG;
-
-	err = copy_struct_from_user(&attr, sizeof(attr), uattr, size);
+	err = check_size(size, MAP_ATTR_SIZE_MIN) ?:
+	      copy_struct_from_user(&attr, sizeof(attr), uattr, size);
 	if (err)
 		return err;
 	if (attr.flags)
@@ -95,16 +105,79 @@ static int op_map(struct utile_space *space, int id, struct utile_map_attr __use
 
 static int op_stats(struct utile_space *space, void __user *ustats, size_t size)
 {
+	int err = check_size(size, STATS_ATTR_SIZE_MIN);
 	struct utile_stats_attr stats = {};
 
-	if (size < STATS_ATTR_SIZE_MIN)
-		return -EINVAL;
-	if (size > PAGE_SIZE)
-		return -E2BIG;
+	if (err)
+		return err;
 
 	if (space)
 		utile_space_stats(space, &stats);
 	return copy_struct_to_user(ustats, size, &stats, sizeof(stats), NULL);
+}
+
+static int get_label_attr(struct utile_label_attr *attr, const void __user *uattr, size_t size)
+{
+	int err = check_size(size, LABEL_ATTR_SIZE_MIN) ?:
+		  copy_struct_from_user(attr, sizeof(*attr), uattr, size);
+
+	if (err)
+		return err;
+	return attr->kind > UTILE_INTEGRITY || attr->change > UTILE_LABEL_REMOVE ? -EINVAL : 0;
+}
+
+static int op_set_label(struct utile_space *space, int target, const void __user *uattr,
+			size_t size)
+{
+	struct utile_label_attr attr;
+	int err = get_label_attr(&attr, uattr, size);
+
+	if (err)
+		return err;
+	return attr.count > UTILE_LABEL_MAX ? -E2BIG : utile_set_label(space, target, &attr);
+}
+
+static int op_get_label(struct utile_space *space, int target, void __user *uattr, size_t size)
+{
+	struct utile_label_attr attr;
+	int err = get_label_attr(&attr, uattr, size);
+
+	if (err)
+		return err;
+	if (attr.change)
+		return -EINVAL;
+	return utile_get_label(space, target, &attr) ?:
+	       copy_struct_to_user(uattr, size, &attr, sizeof(attr), NULL);
+}
+
+static int op_switch_set(struct utile_space *space, const int __user *uids, size_t count,
+			 bool unlock)
+{
+	int *ids;
+	int ret;
+
+	if (count > UTILE_CAPS_MAX)
+		return -E2BIG;
+
+	ids = memdup_array_user(uids, count, sizeof(*ids));
+	if (IS_ERR(ids))
+		return PTR_ERR(ids);
+
+	ret = utile_switch_set(space, ids, count, unlock);
+	kfree(ids);
+	return min(ret, 0);
+}
+
+static int op_with_caps(int (*fn)(struct utile_space *, const struct utile_caps *, int),
+			unsigned int allowed, unsigned long ucaps, size_t count, int holder)
+{
+	struct utile_caps caps;
+	int err;
+
+	err = utile_get_caps(&caps, (const void __user *)ucaps, count, allowed) ?:
+	      fn(utile_current_space(), &caps, holder);
+	utile_put_caps(&caps);
+	return err;
 }
 
 /* How many of a, b and c each operation uses. */
@@ -124,6 +197,22 @@ static const u8 op_args[] = {
 	[UTILE_OP_SET_NAME] = 2,
 	[UTILE_OP_GET_NAME] = 3,
 	[UTILE_OP_STATS] = 2,
+	[UTILE_OP_LOCK_SET] = 2,
+	[UTILE_OP_UNLOCK_SET] = 2,
+	[UTILE_OP_CREATE_TAG] = 1,
+	[UTILE_OP_CREATE_VIEW] = 1,
+	[UTILE_OP_CREATE_STACK] = 1,
+	[UTILE_OP_GRANT] = 3,
+	[UTILE_OP_REVOKE_GRANT] = 3,
+	[UTILE_OP_VIEW_ADD] = 3,
+	[UTILE_OP_VIEW_REMOVE] = 3,
+	[UTILE_OP_VIEW_GET] = 2,
+	[UTILE_OP_SET_LABEL] = 3,
+	[UTILE_OP_GET_LABEL] = 3,
+	[UTILE_OP_SET_FORK] = 2,
+	[UTILE_OP_SET_OPTION] = 2,
+	[UTILE_OP_GET_OPTION] = 1,
+	[UTILE_OP_DROP_ALL] = 0,
 };
 
 /* A process without a space has no tile to name, so only empty lists succeed. */
@@ -133,6 +222,12 @@ static int dispatch_without_tiles(unsigned long op, unsigned long count)
 	case UTILE_OP_TRANSFER:
 	case UTILE_OP_REVOKE:
 	case UTILE_OP_OFFER:
+	case UTILE_OP_LOCK_SET:
+	case UTILE_OP_UNLOCK_SET:
+	case UTILE_OP_GRANT:
+	case UTILE_OP_REVOKE_GRANT:
+	case UTILE_OP_VIEW_ADD:
+	case UTILE_OP_VIEW_REMOVE:
 		if (count > UTILE_CAPS_MAX)
 			return -E2BIG;
 		return count ? -ENOENT : 0;
@@ -154,13 +249,32 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 	if ((args < 1 && a) || (args < 2 && b) || (args < 3 && c))
 		return -EINVAL;
 
+	if (space)
+		utile_settle_signals(space);
+
 	switch (op) {
 	case UTILE_OP_VERSION:
 		return UTILE_ABI_VERSION;
 	case UTILE_OP_CREATE:
-		return op_create((const char __user *)a);
+		return op_create(UTILE_KIND_TILE, (const char __user *)a);
+	case UTILE_OP_CREATE_TAG:
+		return op_create(UTILE_KIND_TAG, (const char __user *)a);
+	case UTILE_OP_CREATE_VIEW:
+		return op_create(UTILE_KIND_VIEW, (const char __user *)a);
+	case UTILE_OP_CREATE_STACK:
+		return op_create(UTILE_KIND_STACK, (const char __user *)a);
 	case UTILE_OP_STATS:
 		return op_stats(space, (void __user *)a, b);
+	case UTILE_OP_SET_LABEL:
+		return op_set_label(space, a, (const void __user *)b, c);
+	case UTILE_OP_GET_LABEL:
+		return op_get_label(space, a, (void __user *)b, c);
+	case UTILE_OP_SET_OPTION:
+		return utile_set_option(a, b);
+	case UTILE_OP_GET_OPTION:
+		return utile_get_option(space, a);
+	case UTILE_OP_DROP_ALL:
+		return utile_drop_all();
 	}
 
 	if (!space)
@@ -178,9 +292,24 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 	case UTILE_OP_PROTECT:
 		return utile_protect(space, a, b);
 	case UTILE_OP_TRANSFER:
-		return utile_transfer(space, (const void __user *)a, b, c);
+		return op_with_caps(utile_transfer, UTILE_ALL_RIGHTS & ~UTILE_OWN, a, b, c);
 	case UTILE_OP_REVOKE:
-		return utile_revoke(space, (const void __user *)a, b, c);
+		return op_with_caps(utile_revoke, UTILE_ALL_RIGHTS, a, b, c);
+	case UTILE_OP_GRANT:
+		return op_with_caps(utile_grant, UTILE_ALL_RIGHTS, a, b, c);
+	case UTILE_OP_REVOKE_GRANT:
+		return op_with_caps(utile_revoke_grant, UTILE_ALL_RIGHTS, a, b, c);
+	case UTILE_OP_VIEW_ADD:
+		return op_with_caps(utile_view_add, UTILE_ALL_RIGHTS, a, b, c);
+	case UTILE_OP_VIEW_REMOVE:
+		return op_with_caps(utile_view_remove, UTILE_ALL_RIGHTS, a, b, c);
+	case UTILE_OP_VIEW_GET:
+		return utile_view_get(space, a, b);
+	case UTILE_OP_LOCK_SET:
+	case UTILE_OP_UNLOCK_SET:
+		return op_switch_set(space, (const int __user *)a, b, op == UTILE_OP_UNLOCK_SET);
+	case UTILE_OP_SET_FORK:
+		return utile_set_fork_mode(space, a, b);
 	case UTILE_OP_OFFER:
 		return utile_offer((const void __user *)a, b);
 	case UTILE_OP_SET_NAME:

@@ -1,23 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: the address space that they occupy.
+ * Tiles: their regions.
  *
- * To the generic mm a region is a sealed, inaccessible mapping of raw page
- * frames. That alone keeps out GUP, fork, core dumps, swap, migration, KSM and
- * userfaultfd, and a path that we have overlooked fails closed. Which pages are
- * mapped, and how, is recorded here, so most mappings need no VMA of their own.
+ * Which pages are mapped, and how, is recorded here, so most mappings need no
+ * VMA of their own.
  */
 #include <linux/mm.h>
-#include <linux/mman.h>
-#include <linux/utile.h>
 
 #include "account.h"
 #include "cache.h"
+#include "pack.h"
 #include "pages.h"
 #include "region.h"
-
-#define REGION_VM_FLAGS	(VM_UTILE | VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTDUMP)
-#define GUARD_SIZE	(UTILE_GUARD_PAGES * PAGE_SIZE)
+#include "slots.h"
 
 #define to_region(n)	rb_entry(n, struct utile_region, node)
 
@@ -42,150 +37,179 @@ struct utile_region *utile_find_region(struct utile_space *space, unsigned long 
 	return node ? to_region(node) : NULL;
 }
 
-/* The architecture sends faults in slots to us, so this is only a backstop. */
-static vm_fault_t refuse_fault(const struct vm_special_mapping *mapping,
-			       struct vm_area_struct *vma, struct vm_fault *vmf)
+/* Needs the space's lock. Call utile_cache_flush() before a domain is opened. */
+void utile_tag_region(struct utile_space *space, struct utile_region *region, unsigned int domain)
 {
-	return VM_FAULT_SIGSEGV;
-}
+	if (region->pack) {
+		bool visible = domain != UTILE_PARKED;
 
-static const struct vm_special_mapping region_mapping = {
-	.name = "[utile]",
-	.fault = refuse_fault,
-};
+		utile_show_pages(region, visible);
+		region->pack->visible = visible ? region->tile : NULL;
+	}
+
+	utile_arch_tag_slots(space->mm, region->vma->vm_start, region->vma->vm_end, domain);
+	space->stale_tlb = true;
+}
 
 static size_t region_size(unsigned long pages)
 {
 	return sizeof(struct utile_region) + bitmap_size(pages) + pages;
 }
 
-/* At worst each slot needs a page table that nothing else uses. */
-static size_t page_table_size(const struct utile_region *region)
-{
-	return (region->end - region->start) / UTILE_SLOT_SIZE * PAGE_SIZE;
-}
-
-static struct utile_region *region_alloc(struct utile_space *space, unsigned long start,
-					 unsigned long size)
+/* Puts the region in @pack if that is not NULL, where a @start of 0 means any cell. */
+static struct utile_region *add_region(struct utile_space *space, struct utile_tile *tile,
+				       struct utile_pack *pack, unsigned long start,
+				       unsigned long size)
 {
 	unsigned long pages = size >> PAGE_SHIFT;
-	struct utile_region *region = utile_alloc(space->account, region_size(pages));
+	struct utile_region *region;
+	struct vm_area_struct *vma;
 
-	if (!region)
-		return NULL;
+	if (pack)
+		start = utile_take_cell(pack, start);
+	vma = pack ? pack->vma : utile_reserve_slots(space, start, size);
+	if (IS_ERR(vma))
+		return ERR_CAST(vma);
+
+	region = utile_alloc(space->account, region_size(pages));
+	if (!region) {
+		if (pack)
+			utile_release_cell(space, pack, start);
+		else
+			utile_release_slots(space, vma);
+		return ERR_PTR(-ENOMEM);
+	}
 
 	region->start = start;
 	region->end = start + size;
+	region->tile = tile;
+	region->vma = vma;
+	region->pack = pack;
+	region->hidden = pack;
 	region->prot = (u8 *)region->mapped + bitmap_size(pages);
-	if (utile_charge(space->account, page_table_size(region))) {
-		utile_free(space->account, region, region_size(pages));
-		return NULL;
+
+	guard(spinlock)(&space->lock);
+	rb_add(&region->node, &space->regions, region_less);
+	list_add(&region->link, &tile->regions);
+	if (pack) {
+		WARN_ON_ONCE(tile->domain != UTILE_PARKED || tile->cell);
+		tile->cell = region;
+	} else {
+		utile_tag_region(space, region, tile->domain);
+		utile_cache_flush(space);
 	}
 	return region;
 }
 
-static void region_free(struct utile_space *space, struct utile_region *region)
-{
-	utile_uncharge(space->account, page_table_size(region));
-	utile_free(space->account, region, region_size(utile_region_pages(region)));
-}
-
-static void remove_vma(struct mm_struct *mm, struct utile_region *region)
-{
-	/* exit_mmap() is about to do it, and the caller may be another process. */
-	if (!atomic_read(&mm->mm_users))
-		return;
-
-	/* If this runs out of memory, an empty and inaccessible mapping stays. */
-	vm_flags_clear(region->vma, VM_UTILE);
-	do_munmap(mm, region->start, region->end - region->start, NULL);
-}
-
-static int install_vma(struct mm_struct *mm, struct utile_region *region)
-{
-	unsigned long size = region->end - region->start;
-	int err;
-
-	if (mm->map_count >= sysctl_max_map_count ||
-	    !may_expand_vm(mm, REGION_VM_FLAGS, size >> PAGE_SHIFT))
-		return -ENOMEM;
-
-	region->vma = _install_special_mapping(mm, region->start, size, REGION_VM_FLAGS,
-					       &region_mapping);
-	if (IS_ERR(region->vma))
-		return PTR_ERR(region->vma);
-
-	err = utile_arch_prepare_slots(mm, region->start, region->end);
-	if (err)
-		remove_vma(mm, region);
-	return err;
-}
-
-/* Finds free slots for @len bytes and the guards. Returns 0 if there are none. */
-static unsigned long find_slots(unsigned long addr, unsigned long len, unsigned long *size)
-{
-	unsigned long start;
-
-	if (addr) {
-		start = ALIGN_DOWN(addr - GUARD_SIZE, UTILE_SLOT_SIZE);
-		*size = ALIGN(addr + len + GUARD_SIZE, UTILE_SLOT_SIZE) - start;
-		return start && get_unmapped_area(NULL, start, *size, 0, 0) == start ? start : 0;
-	}
-
-	*size = ALIGN(len + 2 * GUARD_SIZE, UTILE_SLOT_SIZE);
-	start = get_unmapped_area(NULL, 0, *size + UTILE_SLOT_SIZE - PAGE_SIZE, 0, 0);
-	return IS_ERR_VALUE(start) ? 0 : ALIGN(start, UTILE_SLOT_SIZE);
-}
-
-/* Makes room for @len bytes at @addr, or anywhere if that is 0. NULL if it cannot. */
+/* Slots for @len bytes and the guards, at @addr or anywhere if that is 0. NULL if it cannot. */
 struct utile_region *utile_create_region(struct utile_space *space, struct utile_tile *tile,
 					 unsigned long addr, unsigned long len)
 {
+	unsigned long start = 0, size = ALIGN(len + 2 * UTILE_GUARD_SIZE, UTILE_SLOT_SIZE);
 	struct utile_region *region;
-	unsigned long start, size;
 
-	start = find_slots(addr, len, &size);
-	region = start ? region_alloc(space, start, size) : NULL;
-	if (!region)
-		return NULL;
-
-	if (install_vma(space->mm, region)) {
-		region_free(space, region);
-		return NULL;
+	if (addr) {
+		start = ALIGN_DOWN(addr - UTILE_GUARD_SIZE, UTILE_SLOT_SIZE);
+		size = ALIGN(addr + len + UTILE_GUARD_SIZE, UTILE_SLOT_SIZE) - start;
+		if (!start)
+			return NULL;
 	}
 
-	guard(spinlock)(&space->lock);
-	region->tile = tile;
-	rb_add(&region->node, &space->regions, region_less);
-	list_add(&region->link, &tile->regions);
-	utile_arch_tag_slots(space->mm, region->start, region->end, tile->domain);
-	utile_cache_flush(space);
-	return region;
+	start = utile_find_slots(start, size);
+	region = start ? add_region(space, tile, NULL, start, size) : NULL;
+	return IS_ERR(region) ? NULL : region;
+}
+
+/* The same below @ceiling if it can be: libc expects an inner stack to lie below the outer. */
+struct utile_region *utile_create_stack(struct utile_space *space, struct utile_tile *tile,
+					unsigned long ceiling, unsigned long len)
+{
+	unsigned long size = ALIGN(len + 2 * UTILE_GUARD_SIZE, UTILE_SLOT_SIZE);
+	unsigned long start = utile_find_slots_below(ceiling, size);
+
+	return start ? utile_create_region(space, tile, start + UTILE_GUARD_SIZE, len) : NULL;
+}
+
+/* The same in a pack, for a tile that has never had memory and so is parked. */
+struct utile_region *utile_create_cell(struct utile_space *space, struct utile_tile *tile)
+{
+	struct utile_pack *pack = utile_next_pack(space);
+	struct utile_region *region;
+
+	region = IS_ERR(pack) ? NULL : add_region(space, tile, pack, 0, UTILE_CELL_SIZE);
+	return IS_ERR(region) ? NULL : region;
+}
+
+static struct utile_pack *get_pack_at(struct utile_space *space, unsigned long slot)
+{
+	struct utile_region *region;
+	unsigned long addr;
+
+	for (addr = slot; addr < slot + UTILE_SLOT_SIZE; addr += UTILE_CELL_SIZE) {
+		region = utile_find_region(space, addr);
+		if (region)
+			return region->pack;
+	}
+	return utile_create_pack(space, slot);
+}
+
+/* For fork: @from is in the parent, whose mutex is held too. -EEXIST if its place is taken. */
+int utile_copy_region(struct utile_space *space, struct utile_tile *tile,
+		      struct utile_region *from, bool with_contents)
+{
+	struct utile_pack *pack = from->pack ? get_pack_at(space, from->vma->vm_start) : NULL;
+	struct utile_region *region;
+	unsigned long first, end;
+	int err;
+
+	if (IS_ERR(pack))
+		return PTR_ERR(pack);
+
+	region = add_region(space, tile, pack, from->start, from->end - from->start);
+	if (IS_ERR(region))
+		return PTR_ERR(region);
+
+	for_each_set_bitrange(first, end, from->mapped, utile_region_pages(from)) {
+		err = utile_charge(space->account, utile_map_charge(tile, end - first));
+		if (err)
+			return err;
+
+		utile_map_pages(space, region, first, end - first, 0);
+		memcpy(region->prot + first, from->prot + first, end - first);
+		err = with_contents ? utile_copy_pages(space, region, from, first, end - first) : 0;
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 void utile_destroy_region(struct utile_space *space, struct utile_region *region)
 {
+	struct utile_pack *pack = region->pack;
 	unsigned long first, end;
 
 	for_each_set_bitrange(first, end, region->mapped, utile_region_pages(region))
 		utile_unmap_pages(space, region, first, end - first);
 
-	/*
-	 * Before the VMA goes, or an eviction could write to a descriptor whose
-	 * table is freed. A neighbour may keep the table, hence the untagging.
-	 */
 	scoped_guard(spinlock, &space->lock) {
 		rb_erase(&region->node, &space->regions);
 		list_del(&region->link);
-		utile_arch_untag_slots(space->mm, region->start, region->end);
-		utile_cache_flush(space);
+		if (pack)
+			region->tile->cell = NULL;
+		if (pack && pack->visible == region->tile) {
+			utile_tag_region(space, region, UTILE_PARKED);
+			utile_cache_flush(space);
+		}
 	}
 
-	remove_vma(space->mm, region);
-	region_free(space, region);
+	if (pack)
+		utile_release_cell(space, pack, region->start);
+	else
+		utile_release_slots(space, region->vma);
+	utile_free(space->account, region, region_size(utile_region_pages(region)));
 }
 
-/* Takes over the caller's charge for the pages. */
+/* Takes over the caller's utile_map_charge(). */
 void utile_map_pages(struct utile_space *space, struct utile_region *region,
 		     unsigned long first, unsigned long count, unsigned int prot)
 {
@@ -207,5 +231,6 @@ void utile_unmap_pages(struct utile_space *space, struct utile_region *region,
 		space->stats.mapped_bytes -= count << PAGE_SHIFT;
 		space->stats.resident_bytes -= resident << PAGE_SHIFT;
 	}
-	utile_uncharge(space->account, count << PAGE_SHIFT);
+	utile_uncharge(space->account, utile_map_charge(region->tile, count) +
+				       utile_touch_charge(region->tile, resident));
 }

@@ -10,13 +10,16 @@
 
 /* At each end of a region, so that an overrun never leaves or enters a tile. */
 #define UTILE_GUARD_PAGES	1
+#define UTILE_GUARD_SIZE	(UTILE_GUARD_PAGES * PAGE_SIZE)
 
 /**
- * struct utile_region - a run of whole slots that belongs to one tile
+ * struct utile_region - a run of whole slots, or a cell of a pack, that belongs to one tile
  * @start: its first address
  * @end: the address after it
  * @tile: its tile
- * @vma: reserves the addresses; sealed, so it is never split, moved or freed
+ * @vma: the slots
+ * @pack: NULL unless it is a cell
+ * @hidden: the hardware is not to see its pages; under their page table's lock
  * @node: in the space's regions
  * @link: in the tile's regions
  * @nr_mapped: bits set in @mapped
@@ -30,6 +33,8 @@ struct utile_region {
 	unsigned long end;
 	struct utile_tile *tile;
 	struct vm_area_struct *vma;
+	struct utile_pack *pack;
+	bool hidden;
 	struct rb_node node;
 	struct list_head link;
 	unsigned long nr_mapped;
@@ -52,11 +57,31 @@ static inline unsigned long utile_page_addr(const struct utile_region *region, u
 	return region->start + (index << PAGE_SHIFT);
 }
 
+/*
+ * Pages are charged when they are mapped, so that the limit shows as an errno.
+ * Most of a stack is never used, so its pages are charged when they are touched.
+ */
+static inline size_t utile_map_charge(const struct utile_tile *tile, unsigned long pages)
+{
+	return tile->kind == UTILE_KIND_STACK ? 0 : pages << PAGE_SHIFT;
+}
+
+static inline size_t utile_touch_charge(const struct utile_tile *tile, unsigned long pages)
+{
+	return tile->kind == UTILE_KIND_STACK ? pages << PAGE_SHIFT : 0;
+}
+
 struct utile_region *utile_find_region(struct utile_space *space, unsigned long addr);
+void utile_tag_region(struct utile_space *space, struct utile_region *region, unsigned int domain);
 
 /* These need mmap_lock for writing, and the space's mutex. */
 struct utile_region *utile_create_region(struct utile_space *space, struct utile_tile *tile,
 					 unsigned long addr, unsigned long len);
+struct utile_region *utile_create_stack(struct utile_space *space, struct utile_tile *tile,
+					unsigned long ceiling, unsigned long len);
+struct utile_region *utile_create_cell(struct utile_space *space, struct utile_tile *tile);
+int utile_copy_region(struct utile_space *space, struct utile_tile *tile,
+		      struct utile_region *from, bool with_contents);
 void utile_destroy_region(struct utile_space *space, struct utile_region *region);
 
 /* These need the space's mutex. */

@@ -7,8 +7,10 @@
 #include <linux/utile.h>
 
 #include "account.h"
+#include "cache.h"
 #include "guards.h"
-#include "hold.h"
+#include "lockdown.h"
+#include "options.h"
 #include "space.h"
 #include "tile.h"
 
@@ -17,7 +19,7 @@ DEFINE_MUTEX(utile_spaces_mutex);
 LIST_HEAD(utile_spaces);
 static struct utile_stats_attr past_stats;
 
-static struct utile_space *space_alloc(struct mm_struct *mm)
+static struct utile_space *space_alloc(struct mm_struct *mm, struct pid *pid)
 {
 	struct utile_account *account = utile_account_get(current_uid());
 	struct utile_space *space;
@@ -34,9 +36,12 @@ static struct utile_space *space_alloc(struct mm_struct *mm)
 	spin_lock_init(&space->lock);
 	mutex_init(&space->mutex);
 	INIT_LIST_HEAD(&space->retired);
+	INIT_LIST_HEAD(&space->open_packs);
+	space->process_view.view = UTILE_PROCESS;
+	utile_default_options(space);
 	space->mm = mm;
 	space->account = account;
-	space->pid = get_task_pid(current, PIDTYPE_TGID);
+	space->pid = get_pid(pid);
 	return space;
 }
 
@@ -74,6 +79,13 @@ static int space_publish(struct utile_space *space)
 	return err;
 }
 
+static struct utile_space *space_list(struct utile_space *space)
+{
+	guard(mutex)(&utile_spaces_mutex);
+	list_add_tail(&space->node, &utile_spaces);
+	return space;
+}
+
 struct utile_space *utile_space_get_or_create(void)
 {
 	struct utile_space *space = utile_current_space();
@@ -82,7 +94,7 @@ struct utile_space *utile_space_get_or_create(void)
 	if (space)
 		return space;
 
-	space = space_alloc(current->mm);
+	space = space_alloc(current->mm, task_tgid(current));
 	if (!space)
 		return ERR_PTR(-ENOMEM);
 
@@ -91,10 +103,26 @@ struct utile_space *utile_space_get_or_create(void)
 		space_free(space);
 		return err == -EEXIST ? utile_current_space() : ERR_PTR(err);
 	}
+	return space_list(space);
+}
 
-	guard(mutex)(&utile_spaces_mutex);
-	list_add_tail(&space->node, &utile_spaces);
-	return space;
+/* Nothing else can see @mm yet. NULL if memory is short. */
+struct utile_space *utile_space_for_child(struct mm_struct *mm, struct pid *pid)
+{
+	mm->utile_space = space_alloc(mm, pid);
+	return mm->utile_space ? space_list(mm->utile_space) : NULL;
+}
+
+void utile_end_change(struct utile_space *space)
+{
+	bool reap = !list_empty(&space->retired);
+
+	scoped_guard(spinlock, &space->lock)
+		utile_cache_sync(space);
+	mutex_unlock(&space->mutex);
+
+	if (reap)
+		utile_reap_tiles(space);
 }
 
 void utile_space_stats(struct utile_space *space, struct utile_stats_attr *stats)
@@ -130,7 +158,7 @@ unsigned int utile_total_stats(struct utile_stats_attr *total)
 	return list_count_nodes(&utile_spaces);
 }
 
-/* Every thread has left by now, so every tile has lost its last hold. */
+/* What is left is held by UTILE_PROCESS, or by the child of a fork that failed. */
 void utile_mm_exit(struct mm_struct *mm)
 {
 	struct utile_space *space = mm->utile_space;
@@ -138,9 +166,11 @@ void utile_mm_exit(struct mm_struct *mm)
 	if (likely(!space))
 		return;
 
-	WARN_ON_ONCE(!RB_EMPTY_ROOT(&space->tiles));
-	utile_reap_tiles(space);
+	scoped_guard(utile_change, space)
+		while (space->tiles.rb_node)
+			utile_kill_tile(space, rb_entry(space->tiles.rb_node, struct utile_tile, node));
 	utile_free_spare_holds(space);
+	utile_free_lockdown(space);
 
 	scoped_guard(mutex, &utile_spaces_mutex) {
 		list_del(&space->node);

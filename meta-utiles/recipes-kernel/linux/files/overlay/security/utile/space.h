@@ -2,6 +2,7 @@
 #ifndef _SECURITY_UTILE_SPACE_H
 #define _SECURITY_UTILE_SPACE_H
 
+#include <linux/cleanup.h>
 #include <linux/cpumask.h>
 #include <linux/mm_types.h>
 #include <linux/mutex.h>
@@ -12,6 +13,9 @@
 
 #include <asm/utile.h>
 
+#include "holder.h"
+#include "limits.h"
+
 /**
  * struct utile_space - the tiles of one address space
  *
@@ -20,9 +24,9 @@
  */
 struct utile_space {
 	/**
-	 * @lock: Guards every field without a rule of its own, all holds, and
-	 * the open domains of all threads. Held while waiting for an IPI, so
-	 * never taken with interrupts off.
+	 * @lock: Guards the fields up to @mutex, the cache, and the open domains
+	 * of all threads. Held while waiting for an IPI, so never taken with
+	 * interrupts off.
 	 */
 	spinlock_t lock;
 	/** @clock: Ticks at each use of a domain, for the LRU order. */
@@ -35,21 +39,34 @@ struct utile_space {
 	struct cpumask stale_cpus;
 	/** @stale_tlb: A slot has changed domain since the last flush. */
 	bool stale_tlb;
-	/** @tiles: Live tiles, by id. */
+	/**
+	 * @mutex: Guards every later field without a rule of its own, rights and
+	 * labels, and the page table entries of tiles. No tile, hold or region
+	 * is freed without it.
+	 */
+	struct mutex mutex;
+	/** @tiles: Live tiles, tags and views, by id. */
 	struct rb_root tiles;
-	/** @retired: Tiles that no thread can reach, waiting to be wiped. */
+	/** @nr_ids: Their number. */
+	unsigned int nr_ids;
+	/** @retired: Those that no thread can reach, waiting to be wiped. */
 	struct list_head retired;
-	/** @regions: Those of all tiles, by address. */
+	/** @regions: Those of all tiles, by address. Written under @lock too. */
 	struct rb_root regions;
-	/** @spare_holds: Charged, and ready for use under @lock. */
+	/** @nr_slots: Slots that are reserved. */
+	unsigned int nr_slots;
+	/** @open_packs: Those with a free cell, in the order of their turns. */
+	struct list_head open_packs;
+	/** @process_view: What UTILE_PROCESS holds. */
+	struct utile_holder process_view;
+	/** @spare_holds: Freed but still charged, which makes a clone cheaper. */
 	struct hlist_head spare_holds;
 	/** @nr_spare_holds: The length of @spare_holds. */
 	unsigned int nr_spare_holds;
-	/**
-	 * @mutex: Guards the page table entries of tiles. No tile or region is
-	 * freed while it is held.
-	 */
-	struct mutex mutex;
+	/** @options: By UTILE_OPT_*. May be read with READ_ONCE(). */
+	u8 options[UTILE_NR_OPTIONS];
+	/** @lockdown: NULL until lockdown, then constant. */
+	struct utile_lockdown *lockdown;
 	/** @mm: Constant. */
 	struct mm_struct *mm;
 	/** @account: Constant. */
@@ -66,7 +83,17 @@ static inline struct utile_space *utile_current_space(void)
 	return READ_ONCE(current->mm->utile_space);
 }
 
+void utile_end_change(struct utile_space *space);
+
+/*
+ * Holds the mutex for a change that may take access away or retire a tile. When
+ * the scope ends, that is in force on every CPU. That takes mmap_lock, so it
+ * must not be held.
+ */
+DEFINE_GUARD(utile_change, struct utile_space *, mutex_lock(&_T->mutex), utile_end_change(_T))
+
 struct utile_space *utile_space_get_or_create(void);
+struct utile_space *utile_space_for_child(struct mm_struct *mm, struct pid *pid);
 void utile_space_stats(struct utile_space *space, struct utile_stats_attr *stats);
 unsigned int utile_total_stats(struct utile_stats_attr *total);
 

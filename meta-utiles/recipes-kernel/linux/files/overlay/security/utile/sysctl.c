@@ -2,6 +2,7 @@
 /*
  * Tiles: the administrator's settings.
  */
+#include <linux/cma.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/sysctl.h>
@@ -51,7 +52,8 @@ static const struct ctl_table utile_sysctls[] = {
 
 void __init utile_sysctl_init(void)
 {
-	unsigned long ram_kbytes = totalram_pages() * (PAGE_SIZE / SZ_1K);
+	/* Tile pages cannot be moved, so they never come from CMA. */
+	unsigned long ram_kbytes = (totalram_pages() - totalcma_pages) * (PAGE_SIZE / SZ_1K);
 
 	utile_max_user_kbytes = ram_kbytes / UTILE_USER_RAM_DIVISOR;
 	utile_max_unprivileged_kbytes = ram_kbytes / UTILE_UNPRIVILEGED_RAM_DIVISOR;

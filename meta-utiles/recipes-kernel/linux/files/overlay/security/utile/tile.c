@@ -2,131 +2,146 @@
 /*
  * Tiles: their creation, names and end.
  *
- * A tile ends in two steps. It is retired, under the space's lock, when its last
- * hold goes: from then on no thread can reach it. It is reaped afterwards, where
- * sleeping is allowed.
+ * A tile ends in two steps. It is retired when its last holder goes: from then
+ * on no thread can reach it. It is reaped afterwards, because that needs
+ * mmap_lock.
  */
 #include <linux/mm.h>
 #include <linux/string.h>
 
 #include "account.h"
-#include "cache.h"
 #include "guards.h"
-#include "hold.h"
+#include "label.h"
+#include "lock.h"
 #include "region.h"
+#include "signal.h"
 #include "sysctl.h"
 #include "tile.h"
 
-#define to_tile(n)	rb_entry(n, struct utile_tile, node)
-
-static int tile_cmp(const void *key, const struct rb_node *node)
-{
-	int id = (long)key, other = to_tile(node)->id;
-
-	return id < other ? -1 : id > other;
-}
-
 static bool tile_less(struct rb_node *a, const struct rb_node *b)
 {
-	return to_tile(a)->id < to_tile(b)->id;
+	return rb_entry(a, struct utile_tile, node)->id < rb_entry(b, struct utile_tile, node)->id;
 }
 
-struct utile_tile *utile_find_tile(struct utile_space *space, int id)
+static void count_tile(struct utile_space *space, struct utile_tile *tile, int delta)
 {
-	struct rb_node *node = rb_find((void *)(long)id, &space->tiles, tile_cmp);
-
-	lockdep_assert_held(&space->lock);
-	return node ? to_tile(node) : NULL;
-}
-
-static int add_tile(struct utile_space *space, struct utile_tile *tile)
-{
-	struct mm_struct *mm = space->mm;
-	int ret;
-
-	ret = utile_lock_with_spare_holds(space, 1);
-	if (ret)
-		return ret;
-
-	/* Ids do not wrap, or a stale one could reach a newer tile. */
-	if (space->stats.tiles >= READ_ONCE(utile_max_tiles) || mm->utile_last_id == INT_MAX) {
-		ret = -ENOSPC;
-	} else {
-		ret = ++mm->utile_last_id;
-		tile->id = ret;
-		rb_add(&tile->node, &space->tiles, tile_less);
-		space->stats.tiles++;
-		utile_add_rights(space, current, tile, UTILE_ALL_RIGHTS)->unlocked = true;
-		utile_thread(current)->has_unlocked = true;
+	space->nr_ids += delta;
+	if (tile->kind & UTILE_MEMORY_KINDS) {
+		guard(spinlock)(&space->lock);
+		space->stats.tiles += delta;
 	}
-	spin_unlock(&space->lock);
-	return ret;
 }
 
-int utile_create(const char name[UTILE_NAME_MAX])
+/* The caller gives the tile a holder or retires it, before it drops the mutex. */
+struct utile_tile *utile_add_tile(struct utile_space *space, int id, enum utile_kind kind,
+				  const char name[UTILE_NAME_MAX], struct utile_labels *labels)
 {
+	struct utile_tile *tile = utile_alloc(space->account, sizeof(*tile));
+
+	lockdep_assert_held(&space->mutex);
+	if (!tile)
+		return NULL;
+
+	tile->id = id;
+	tile->kind = kind;
+	tile->domain = UTILE_PARKED;
+	tile->prot = kind & UTILE_MEMORY_KINDS ? UTILE_ACCESS_RIGHTS : 0;
+	tile->mode = UTILE_READ | UTILE_WRITE;
+	tile->labels = kind == UTILE_KIND_TILE ? utile_get_labels(labels) : NULL;
+	tile->view.view = id;
+	INIT_LIST_HEAD(&tile->regions);
+	memcpy(tile->name, name, UTILE_NAME_MAX);
+
+	rb_add(&tile->node, &space->tiles, tile_less);
+	count_tile(space, tile, 1);
+	return tile;
+}
+
+static int give_to_creator(struct utile_space *space, struct utile_tile *tile)
+{
+	struct utile_thread *thread = utile_thread(current);
+	struct utile_hold *hold = utile_get_hold(space, &thread->holder, tile);
+
+	if (IS_ERR(hold)) {
+		utile_retire_tile(space, tile);
+		return PTR_ERR(hold);
+	}
+
+	hold->outright.rights = utile_rights_of_kind(tile) & ~UTILE_MEMBER;
+	utile_update_hold(space, hold);
+	if (!(tile->kind & UTILE_MEMORY_KINDS))
+		return 0;
+
+	thread->has_unlocked = true;
+	guard(spinlock)(&space->lock);
+	hold->unlocked = utile_level(thread);
+	if (thread->depth)
+		utile_note_switch(thread, hold);
+	return 0;
+}
+
+int utile_create(enum utile_kind kind, const char name[UTILE_NAME_MAX])
+{
+	struct mm_struct *mm = current->mm;
 	struct utile_space *space;
 	struct utile_tile *tile;
-	int ret;
+	int err;
 
-	/* A traced process can share the mm of one that made the space. */
-	ret = utile_check_untraced(current) ?: utile_check_no_io_uring();
-	if (ret)
-		return ret;
+	err = kind & UTILE_MEMORY_KINDS ? utile_check_may_unlock() : 0;
+	if (err)
+		return err;
 
 	space = utile_space_get_or_create();
 	if (IS_ERR(space))
 		return PTR_ERR(space);
 
-	tile = utile_alloc(space->account, sizeof(*tile));
+	guard(utile_change)(space);
+	/* Ids do not wrap, or a stale one could reach a newer tile. */
+	if (space->nr_ids >= READ_ONCE(utile_max_tiles) || mm->utile_last_id == INT_MAX)
+		return -ENOSPC;
+
+	tile = utile_add_tile(space, mm->utile_last_id + 1, kind, name, utile_my_labels());
 	if (!tile)
 		return -ENOMEM;
-
-	tile->domain = UTILE_PARKED;
-	tile->prot = UTILE_ACCESS_RIGHTS;
-	tile->mode = UTILE_READ | UTILE_WRITE;
-	INIT_LIST_HEAD(&tile->regions);
-	memcpy(tile->name, name, UTILE_NAME_MAX);
-
-	ret = add_tile(space, tile);
-	if (ret < 0)
-		utile_free(space->account, tile, sizeof(*tile));
-	return ret;
+	return give_to_creator(space, tile) ?: ++mm->utile_last_id;
 }
 
+/* @tile has no holder. */
 void utile_retire_tile(struct utile_space *space, struct utile_tile *tile)
 {
-	lockdep_assert_held(&space->lock);
+	struct utile_hold *hold;
+	struct hlist_node *next;
+
+	lockdep_assert_held(&space->mutex);
+	hlist_for_each_entry_safe(hold, next, &tile->holds, link) {
+		utile_end_audit(space, hold);
+		utile_update_hold(space, hold);
+	}
+
 	rb_erase(&tile->node, &space->tiles);
 	list_add_tail(&tile->retired, &space->retired);
-	space->stats.tiles--;
-}
+	count_tile(space, tile, -1);
 
-static struct utile_tile *next_retired_tile(struct utile_space *space)
-{
-	struct utile_tile *tile;
-
-	guard(spinlock)(&space->lock);
-	tile = list_first_entry_or_null(&space->retired, struct utile_tile, retired);
-	if (tile)
-		list_del(&tile->retired);
-	return tile;
+	/* This may retire tiles and tags, but no further view. */
+	utile_drop_holds(space, &tile->view);
 }
 
 /* On return, every tile that was retired before the call is wiped and unmapped. */
 void utile_reap_tiles(struct utile_space *space)
 {
-	struct utile_region *region, *next;
-	struct utile_tile *tile;
+	struct utile_region *region, *next_region;
+	struct utile_tile *tile, *next;
 
 	mmap_write_lock(space->mm);
 	mutex_lock(&space->mutex);
-	while ((tile = next_retired_tile(space))) {
-		list_for_each_entry_safe(region, next, &tile->regions, link)
+	list_for_each_entry_safe(tile, next, &space->retired, retired) {
+		list_for_each_entry_safe(region, next_region, &tile->regions, link)
 			utile_destroy_region(space, region);
 
 		scoped_guard(spinlock, &space->lock)
 			utile_cache_forget(space, tile);
+		list_del(&tile->retired);
+		utile_put_labels(tile->labels);
 		utile_free(space->account, tile, sizeof(*tile));
 		cond_resched();
 	}
@@ -134,34 +149,49 @@ void utile_reap_tiles(struct utile_space *space)
 	mmap_write_unlock(space->mm);
 }
 
-int utile_kill(struct utile_space *space, int id)
+void utile_kill_tile(struct utile_space *space, struct utile_tile *tile)
 {
 	struct utile_hold *hold;
-	struct hlist_node *next;
 
-	scoped_guard(spinlock, &space->lock) {
-		hold = utile_require(space, id, UTILE_OWN);
-		if (IS_ERR(hold))
-			return PTR_ERR(hold);
+	hlist_for_each_entry(hold, &tile->view_holds, link)
+		utile_strip_shares(hold, UTILE_ALL_RIGHTS);
+	hlist_for_each_entry(hold, &tile->holds, link)
+		utile_strip_shares(hold, UTILE_ALL_RIGHTS);
+	utile_update_tile(space, tile);
+}
 
-		hlist_for_each_entry_safe(hold, next, &hold->tile->holds, link)
-			utile_remove_rights(space, hold, UTILE_ALL_RIGHTS);
-		utile_cache_sync(space);
-	}
-	utile_reap_tiles(space);
+/* What an owner may change whether it has the tile locked or not. */
+static struct utile_tile *require_owned(struct utile_space *space, int id)
+{
+	struct utile_tile *tile = utile_require(space, id, UTILE_ALL_KINDS, UTILE_OWN);
+	int err = IS_ERR(tile) ? PTR_ERR(tile) : utile_check_flow_to_tile(tile);
+
+	return err ? ERR_PTR(err) : tile;
+}
+
+int utile_kill(struct utile_space *space, int id)
+{
+	struct utile_tile *tile;
+
+	guard(utile_change)(space);
+	tile = require_owned(space, id);
+	if (IS_ERR(tile))
+		return PTR_ERR(tile);
+
+	utile_kill_tile(space, tile);
 	return 0;
 }
 
 int utile_set_name(struct utile_space *space, int id, const char name[UTILE_NAME_MAX])
 {
-	struct utile_hold *hold;
+	struct utile_tile *tile;
 
-	guard(spinlock)(&space->lock);
-	hold = utile_require(space, id, UTILE_OWN);
-	if (IS_ERR(hold))
-		return PTR_ERR(hold);
+	guard(mutex)(&space->mutex);
+	tile = require_owned(space, id);
+	if (IS_ERR(tile))
+		return PTR_ERR(tile);
 
-	memcpy(hold->tile->name, name, UTILE_NAME_MAX);
+	memcpy(tile->name, name, UTILE_NAME_MAX);
 	return 0;
 }
 
@@ -169,7 +199,7 @@ int utile_get_name(struct utile_space *space, int id, char name[UTILE_NAME_MAX])
 {
 	struct utile_tile *tile;
 
-	guard(spinlock)(&space->lock);
+	guard(mutex)(&space->mutex);
 	tile = utile_find_tile(space, id);
 	if (!tile)
 		return -ENOENT;

@@ -6,28 +6,45 @@
 #include <linux/list.h>
 #include <linux/rbtree.h>
 
+#include "holder.h"
 #include "space.h"
 
 /* In place of a protection: the pages of the tile differ. */
 #define UTILE_PROT_MIXED	0xff
 
+/*
+ * Tags and views have the ids, names, holds and lifetime of tiles, so here they
+ * are tiles that can have no memory. One bit each, so that kinds form sets.
+ */
+enum utile_kind {
+	UTILE_KIND_TILE		= BIT(0),
+	UTILE_KIND_STACK	= BIT(1),
+	UTILE_KIND_TAG		= BIT(2),
+	UTILE_KIND_VIEW		= BIT(3),
+};
+
+#define UTILE_MEMORY_KINDS	(UTILE_KIND_TILE | UTILE_KIND_STACK)
+#define UTILE_ALL_KINDS		(UTILE_MEMORY_KINDS | UTILE_KIND_TAG | UTILE_KIND_VIEW)
+
 /**
  * struct utile_tile - a tile
  *
- * Guarded by the space's lock. A field marked "both" is written under its mutex
+ * Guarded by the space's mutex. A field marked "both" is written under its lock
  * too, so either is enough to read it.
  */
 struct utile_tile {
 	/** @id: Constant. */
 	int id;
-	/** @domain_mask: What opens the tile's domain; 0 while it is parked. */
+	/** @domain_mask: What opens the tile's domain; 0 while it is parked. Lock only. */
 	u32 domain_mask;
-	/** @last_use: The space's clock when the domain was last opened. */
+	/** @last_use: The space's clock when the domain was last opened. Lock only. */
 	u32 last_use;
-	/** @nr_open: Threads that have the domain open. */
+	/** @nr_open: Threads that have the domain open. Lock only. */
 	unsigned int nr_open;
-	/** @domain: From 0, or UTILE_PARKED. */
+	/** @domain: From 0, or UTILE_PARKED. Lock only. */
 	u8 domain;
+	/** @kind: An &enum utile_kind. Constant. */
+	u8 kind;
 	/** @prot: Caps the protection of every page. Both. */
 	u8 prot;
 	/**
@@ -36,29 +53,64 @@ struct utile_tile {
 	 * have it open. Both.
 	 */
 	u8 mode;
-	/** @page_prot: What all pages have, or UTILE_PROT_MIXED. Mutex only. */
+	/** @fork_mode: UTILE_FORK_*. Both. */
+	u8 fork_mode;
+	/** @page_prot: What all pages have, or UTILE_PROT_MIXED. */
 	u8 page_prot;
-	/** @mode_setter: Compared, never followed. Mutex only. */
+	/** @ever_mapped: It has had memory. */
+	bool ever_mapped;
+	/** @mode_setter: Compared, never followed. */
 	const struct task_struct *mode_setter;
-	/** @mode_until: When others may switch the mode. Mutex only. */
+	/** @mode_until: When others may switch the mode. */
 	ktime_t mode_until;
-	/** @holds: One for each thread that has a right. */
+	/** @labels: A reference. Only for UTILE_KIND_TILE. */
+	struct utile_labels *labels;
+	/** @holds: Those of threads. Both. */
 	struct hlist_head holds;
-	/** @regions: Its runs of slots. Both. */
+	/** @view_holds: Those of views. */
+	struct hlist_head view_holds;
+	/** @nr_holders: Holds of either sort that have direct rights. */
+	unsigned int nr_holders;
+	/** @view: What it holds, if it is a view. */
+	struct utile_holder view;
+	/** @regions: Its memory. Both. */
 	struct list_head regions;
-	/** @node: In the space's tiles, while it has a hold. */
-	struct rb_node node;
-	/** @retired: In the space's list, after that. */
-	struct list_head retired;
+	/** @cell: The one of @regions that is in a pack, if any. Both. */
+	struct utile_region *cell;
+	union {
+		/** @node: In the space's tiles, while it has a holder. */
+		struct rb_node node;
+		/** @retired: In the space's list, after that. */
+		struct list_head retired;
+	};
 	/** @name: For people; terminated. */
 	char name[UTILE_NAME_MAX];
 };
 
-struct utile_tile *utile_find_tile(struct utile_space *space, int id);
+/* These need the space's mutex. */
+static inline struct utile_tile *utile_find_tile(struct utile_space *space, int id)
+{
+	struct rb_node *node = space->tiles.rb_node;
+
+	lockdep_assert_held(&space->mutex);
+	while (node) {
+		struct utile_tile *tile = rb_entry(node, struct utile_tile, node);
+
+		if (id == tile->id)
+			return tile;
+		node = id < tile->id ? node->rb_left : node->rb_right;
+	}
+	return NULL;
+}
+
+struct utile_tile *utile_add_tile(struct utile_space *space, int id, enum utile_kind kind,
+				  const char name[UTILE_NAME_MAX], struct utile_labels *labels);
 void utile_retire_tile(struct utile_space *space, struct utile_tile *tile);
+void utile_kill_tile(struct utile_space *space, struct utile_tile *tile);
+
 void utile_reap_tiles(struct utile_space *space);
 
-int utile_create(const char name[UTILE_NAME_MAX]);
+int utile_create(enum utile_kind kind, const char name[UTILE_NAME_MAX]);
 int utile_kill(struct utile_space *space, int id);
 int utile_set_name(struct utile_space *space, int id, const char name[UTILE_NAME_MAX]);
 int utile_get_name(struct utile_space *space, int id, char name[UTILE_NAME_MAX]);

@@ -56,13 +56,17 @@ static bool resolve_kernel_fault(unsigned long addr, unsigned int fsr, struct pt
 		return true;
 
 	/* Atomic callers fault the address in and try again, as for any absent page. */
-	if (faulthandler_disabled() || !interrupts_enabled(regs))
+	if (in_atomic() || !interrupts_enabled(regs))
 		return false;
 
 	local_irq_enable();
-	if (utile_handle_fault(addr, fault_access(fsr), false) != UTILE_FAULT_RETRY ||
-	    fatal_signal_pending(current))
+	if (pagefault_disabled()) {
+		if (!utile_handle_atomic_fault(addr, fault_access(fsr)))
+			return false;
+	} else if (utile_handle_fault(addr, fault_access(fsr), false) != UTILE_FAULT_RETRY ||
+		   fatal_signal_pending(current)) {
 		return false;
+	}
 
 	widen_uaccess(regs);
 	return true;
@@ -75,6 +79,7 @@ static void handle_user_fault(unsigned long addr, unsigned int fsr)
 	local_irq_enable();
 	switch (utile_handle_fault(addr, fault_access(fsr), true)) {
 	case UTILE_FAULT_RETRY:
+	case UTILE_FAULT_KILLED:
 		return;
 	case UTILE_FAULT_OOM:
 		pagefault_out_of_memory();

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: put slots into domains, and clear a thread's registers.
+ * Tiles: put slots into domains, and wipe pages.
  */
+#include <linux/cacheflush.h>
+#include <linux/highmem.h>
 #include <linux/mm.h>
-#include <linux/sched/task_stack.h>
-#include <linux/string.h>
+#include <linux/pgalloc.h>
 
-#include <asm/pgalloc.h>
 #include <asm/tlbflush.h>
 #include <asm/utile.h>
 
@@ -54,20 +54,12 @@ void utile_arch_untag_slots(struct mm_struct *mm, unsigned long start, unsigned 
 	set_slot_domains(mm, start, end, DOMAIN_USER);
 }
 
-/* @task must never run user code again. It keeps sp and pc, for a backtrace. */
-void utile_arch_scrub_registers(struct task_struct *task)
+/* Out to RAM as well, where a device or the next boot could still find the secret. */
+void utile_arch_wipe_page(struct page *page)
 {
-	struct pt_regs *regs = task_pt_regs(task);
+	void *addr = kmap_local_page(page);
 
-	memset(regs->uregs, 0, offsetof(struct pt_regs, ARM_sp));
-	regs->ARM_lr = 0;
-	regs->ARM_ORIG_r0 = 0;
-
-	if (IS_ENABLED(CONFIG_VFP)) {
-		struct thread_info *thread = task_thread_info(task);
-
-		/* Or the hardware's copy would be saved over the zeroes. */
-		vfp_flush_hwstate(thread);
-		memset(thread->vfpstate.hard.fpregs, 0, sizeof(thread->vfpstate.hard.fpregs));
-	}
+	clear_page(addr);
+	__cpuc_flush_dcache_area(addr, PAGE_SIZE);
+	kunmap_local(addr);
 }

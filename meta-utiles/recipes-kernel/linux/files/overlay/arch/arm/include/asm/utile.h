@@ -11,6 +11,8 @@
 #include <linux/sched.h>
 
 #include <asm/domain.h>
+#include <asm/fpstate.h>
+#include <asm/ptrace.h>
 
 int do_utile_fault(unsigned long addr, unsigned int fsr, struct pt_regs *regs);
 
@@ -66,6 +68,20 @@ int utile_arch_prepare_slots(struct mm_struct *mm, unsigned long start, unsigned
 void utile_arch_tag_slots(struct mm_struct *mm, unsigned long start, unsigned long end,
 			  unsigned int domain);
 void utile_arch_untag_slots(struct mm_struct *mm, unsigned long start, unsigned long end);
+void utile_arch_wipe_page(struct page *page);
+
+/* All that a signal frame restores of a thread's registers. */
+struct utile_arch_regs {
+	struct pt_regs core;
+	union vfp_state fp;
+};
+
+void utile_arch_save_registers(struct utile_arch_regs *saved);
+void utile_arch_restore_registers(const struct utile_arch_regs *saved);
+bool utile_arch_same_registers(const struct utile_arch_regs *saved);
+
+void utile_arch_scrub_core_registers(struct task_struct *task);
+void utile_arch_scrub_new_thread(struct task_struct *task);
 void utile_arch_scrub_registers(struct task_struct *task);
 
 #else /* CONFIG_SECURITY_UTILE */

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _SECURITY_UTILE_PACK_H
+#define _SECURITY_UTILE_PACK_H
+
+#include <linux/bitmap.h>
+
+#include "limits.h"
+#include "space.h"
+
+#define UTILE_CELLS	(UTILE_SLOT_SIZE / UTILE_CELL_SIZE)
+
+/**
+ * struct utile_pack - a slot that is divided into cells, each for a small tile
+ * @vma: the slot; constant
+ * @visible: The tile that is in the cache, or NULL. The slot is in its domain,
+ *	and the hardware sees no other cell's pages. Under the space's lock.
+ * @link: in the space's open packs, unless it is full; under the space's mutex
+ * @used: a bit for each cell; likewise
+ */
+struct utile_pack {
+	struct vm_area_struct *vma;
+	struct utile_tile *visible;
+	struct list_head link;
+	DECLARE_BITMAP(used, UTILE_CELLS);
+};
+
+/* Everything here needs mmap_lock for writing, and the space's mutex. */
+
+struct utile_pack *utile_create_pack(struct utile_space *space, unsigned long start);
+struct utile_pack *utile_next_pack(struct utile_space *space);
+unsigned long utile_take_cell(struct utile_pack *pack, unsigned long addr);
+void utile_release_cell(struct utile_space *space, struct utile_pack *pack, unsigned long addr);
+
+#endif /* _SECURITY_UTILE_PACK_H */
