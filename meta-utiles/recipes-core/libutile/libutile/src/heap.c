@@ -23,12 +23,22 @@ static _Atomic int paused_id;
 static char *pool;
 static size_t pool_left;
 
-static pthread_once_t fork_once = PTHREAD_ONCE_INIT;
-static atomic_bool fork_handled;
+static atomic_bool ever_locked;
+static bool fork_handled;
+
+static void lock_heaps(void)
+{
+	if (unlikely(!atomic_load_explicit(&ever_locked, memory_order_relaxed)))
+		ever_locked = true;
+	pthread_mutex_lock(&mutex);
+}
 
 /* A child has none of its parent's tiles, nor the threads that were using these lists. */
 static void reset_in_child(void)
 {
+	/* Spares a process that uses no tile the page faults. */
+	if (!ever_locked)
+		return;
 	pthread_mutex_init(&mutex, NULL);
 	memset((void *)buckets, 0, sizeof(buckets));
 	all_heaps = NULL;
@@ -37,17 +47,10 @@ static void reset_in_child(void)
 	heap_generation++;
 }
 
-static void handle_fork(void)
+/* Handlers run in the order of registration, and the program's own may call us. */
+static __attribute__((constructor(101))) void handle_fork(void)
 {
 	fork_handled = !pthread_atfork(NULL, NULL, reset_in_child);
-}
-
-static void lock_heaps(void)
-{
-	/* Not a constructor: a process that uses no tile should not pay at every fork. */
-	if (unlikely(!fork_handled))
-		pthread_once(&fork_once, handle_fork);
-	pthread_mutex_lock(&mutex);
 }
 
 /* Zeroed memory for good. It is not malloc's, so an overflow there does not reach it. */

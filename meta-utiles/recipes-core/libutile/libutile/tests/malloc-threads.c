@@ -214,8 +214,10 @@ static void start_workers(int expected_errno)
 	tile = new_tile();
 	stop = false;
 	for (size_t i = 0; i < ARRAY_SIZE(workers); i++) {
-		workers[i].expected_errno = expected_errno;
-		workers[i].thread = start_with(tile, UTILE_ALLOC, allocate_until_stopped, &workers[i]);
+		struct worker *worker = &workers[i];
+
+		worker->expected_errno = expected_errno;
+		worker->thread = start_with(tile, UTILE_ALLOC, allocate_until_stopped, worker);
 	}
 	await_progress(true);
 }
@@ -306,6 +308,20 @@ TEST(fork_during_allocation)
 	}
 	stop_workers();
 	finish(cycler);
+}
+
+static void allocate_in_fork_handler(void)
+{
+	CHECK_NULL_ERRNO(utile_malloc(tile, 16), ENOENT);
+}
+
+TEST(fork_handler_that_allocates)
+{
+	char output[512];
+
+	CHECK_EQ(pthread_atfork(NULL, NULL, allocate_in_fork_handler), 0);
+	tile = new_tile();
+	CHECK_EQ(run_child(allocate_in_child, must_malloc(tile, 16), output, sizeof(output)), 0);
 }
 
 static int allocate_once(void *arg)
