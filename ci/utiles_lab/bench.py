@@ -45,10 +45,9 @@ TARGETS = {
     "mprotect_read*": _NO_SLOWER,
     "evicted_*": Target("cheaper", 1, inclusive=False),
     "malloc_mean*": _faster(1.2),
-    "malloc_128k*": _NO_SLOWER,
-    "malloc_256k*": _NO_SLOWER,
-    "malloc_1m*": _NO_SLOWER,
-    "malloc_4m*": _NO_SLOWER,
+    # Every size above 64 KB
+    "malloc_[1-9][0-9][0-9]k*": _NO_SLOWER,
+    "malloc_*[0-9]m*": _NO_SLOWER,
     "mmap_*": _at_most(4),
     "clone_join": _at_most(2),
 }
@@ -93,6 +92,10 @@ def _figure(figures: Figures, name: str) -> float:
     return figures[name]
 
 
+def target_of(name: str) -> Target | None:
+    return next((target for p, target in TARGETS.items() if fnmatchcase(name, p)), None)
+
+
 def tile_rows(figures: Figures) -> list[Row]:
     names = list(dict.fromkeys(name.rpartition(".")[0] for name in figures))
     for pattern in TARGETS:
@@ -103,7 +106,7 @@ def tile_rows(figures: Figures) -> list[Row]:
             name,
             _figure(figures, f"{name}.tile"),
             _figure(figures, f"{name}.base"),
-            next((target for p, target in TARGETS.items() if fnmatchcase(name, p)), None),
+            target_of(name),
         )
         for name in names
     ]

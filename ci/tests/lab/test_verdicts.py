@@ -121,6 +121,13 @@ def test_benchmark_verdicts(pattern: str, value: int, cells: list[str]) -> None:
     assert bench.Row("row", value, 1000, bench.TARGETS[pattern]).cells()[3:] == cells
 
 
+@pytest.mark.parametrize("suffix", ["", "_threaded"])
+def test_allocations_above_64k_are_judged_one_by_one(suffix: str) -> None:
+    sizes = ["16", "512", "1k", "64k", "128k", "512k", "1m", "16m"]
+    judged = [size for size in sizes if bench.target_of(f"malloc_{size}{suffix}")]
+    assert judged == ["128k", "512k", "1m", "16m"]
+
+
 def test_a_missing_or_malformed_figure_is_an_error() -> None:
     with pytest.raises(LabError, match="no figure for mprotect_none"):
         bench.tile_rows(bench.parse("lock_unlock_4k.tile\t1.0\nlock_unlock_4k.base\t9.0\n"))

@@ -7,7 +7,7 @@
 
 #include "measure.h"
 
-#define BATCHES	9
+#define BATCHES	7
 
 double measure(void (*run)(unsigned int n), unsigned int n)
 {

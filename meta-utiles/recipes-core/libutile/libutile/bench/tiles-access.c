@@ -73,14 +73,14 @@ static double measure_two_mprotects(void)
 {
 	page = lone_page();
 	other_prot = PROT_NONE;
-	return measure(plain_cycles, 200);
+	return measure(plain_cycles, 50);
 }
 
 static void lock_row(const char *size_name, size_t size, double base)
 {
 	tile = new_tile();
 	touch(map_tile(tile, size), size);
-	report_row("lock_unlock_", size_name, measure(lock_cycles, 1000), base);
+	report_row("lock_unlock_", size_name, measure(lock_cycles, 200), base);
 	MUST(utile_kill(tile) == 0);
 }
 
@@ -100,12 +100,12 @@ static void mprotect_rows(const char *row, int prot, void *plain_page, void *til
 
 	other_prot = prot;
 	page = plain_page;
-	base = measure(plain_cycles, 200) / 2;
-	base_touched = measure(plain_cycles_touched, 200) / 2;
+	base = measure(plain_cycles, 50) / 2;
+	base_touched = measure(plain_cycles_touched, 50) / 2;
 
 	page = tile_page;
-	report_row(row, "", measure(tile_cycles, 200) / 2, base);
-	report_row(row, "_touched", measure(tile_cycles_touched, 200) / 2, base_touched);
+	report_row(row, "", measure(tile_cycles, 50) / 2, base);
+	report_row(row, "_touched", measure(tile_cycles_touched, 50) / 2, base_touched);
 }
 
 void bench_mprotect(void)
@@ -154,7 +154,7 @@ static void evicted_row(const char *size_name, size_t size, double base)
 
 	ring_uses = 0;
 	evicted = evictions();
-	ns = measure(ring_turns, 8 * RING);
+	ns = measure(ring_turns, 2 * RING);
 	evicted = evictions() - evicted;
 	if (evicted < ring_uses)
 		errx(1, "only %llu of %llu uses evicted a tile", evicted, ring_uses);

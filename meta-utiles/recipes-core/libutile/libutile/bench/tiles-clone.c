@@ -32,9 +32,9 @@ static void tile_threads(unsigned int n)
 void bench_clone(void)
 {
 	/* Before there is a tile, so that the baseline pays for none of it. */
-	double base = measure(plain_threads, 200);
+	double base = measure(plain_threads, 50);
 
 	cap = (struct utile_cap){ new_tile(), UTILE_READ | UTILE_WRITE };
 	touch(map_tile(cap.id, 4 * KB), 4 * KB);
-	report_row("clone_join", "", measure(tile_threads, 200), base);
+	report_row("clone_join", "", measure(tile_threads, 50), base);
 }

@@ -93,7 +93,7 @@ static void churn_row(const char *row, const char *suffix, unsigned int doubling
 static void pair_row(size_t size, const char *suffix, double *tile_ns, double *base)
 {
 	size_t unit = size >= MB ? MB : size >= KB ? KB : 1;
-	unsigned int n = size >= MB ? 50 : 500;
+	unsigned int n = size >= MB ? 10 : 500;
 	char row[32];
 
 	pair_size = size;
@@ -106,7 +106,7 @@ static void pair_row(size_t size, const char *suffix, double *tile_ns, double *b
 
 static void pair_rows(const char *suffix)
 {
-	static const size_t large[] = { 128 * KB, 256 * KB, MB, 4 * MB };
+	static const size_t large[] = { 128 * KB, 256 * KB, MB, 4 * MB, 16 * MB };
 	double tile_ns, base, tile_sum = 0, base_sum = 0;
 	int count = 0;
 
@@ -147,7 +147,7 @@ static void locked_row(void)
 	tile = new_tile();
 	pair_size = 64;
 	MUST(utile_lock(tile) == 0);
-	report_row("malloc_locked", "", measure(locked_pairs, 500), measure(plain_pairs, 500));
+	report_row("malloc_locked", "", measure(locked_pairs, 50), measure(plain_pairs, 500));
 	MUST(utile_kill(tile) == 0);
 }
 

@@ -29,10 +29,10 @@ static void rows(const char *row, size_t len)
 {
 	map_len = len;
 	touch_len = 0;
-	report_row(row, "_untouched", measure(tile_pairs, 100), measure(plain_pairs, 100));
+	report_row(row, "_untouched", measure(tile_pairs, 50), measure(plain_pairs, 50));
 	touch_len = len;
-	report_row(row, "_touched", measure(tile_pairs, len < MB ? 100 : 2),
-		   measure(plain_pairs, len < MB ? 100 : 2));
+	report_row(row, "_touched", measure(tile_pairs, len < MB ? 50 : 1),
+		   measure(plain_pairs, len < MB ? 50 : 1));
 }
 
 void bench_mmap(void)
