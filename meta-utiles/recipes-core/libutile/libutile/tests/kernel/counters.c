@@ -96,7 +96,8 @@ TEST(violations)
 	CHECK_DENIED(peer_read(stranger, tile.mem), tile.mem);
 	CHECK_EQ(tile_stats().violations, 1);
 	tile_lock(tile);
-	CHECK_ERRNO(access((char *)tile.mem, F_OK), EFAULT);
+	/* One store. For a path name the kernel tries a word and then a byte, which is two. */
+	CHECK_ERRNO(SYS(SYS_prctl, PR_GET_PDEATHSIG, tile.mem), EFAULT);
 	CHECK_EQ(tile_stats().violations, 2);
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <time.h>
 
@@ -67,7 +68,7 @@ static const char *only_event(void)
 	const char *line = next_event(&reader);
 
 	CHECK(line);
-	strcpy(copy, line);
+	FORMAT(copy, "%s", line);
 	CHECK(!next_event(&reader));
 	return copy;
 }
@@ -185,7 +186,7 @@ TEST_ROOT(access_cause_and_origin)
 	tile_lock(tile);
 	probe_read(mem);
 	check_event("read", "locked", "user", mem);
-	CHECK_ERRNO(access((char *)mem, F_OK), EFAULT);
+	CHECK_ERRNO(ioctl(file, FIONBIO, mem), EFAULT);
 	check_event("read", "locked", "kernel", mem);
 	CHECK_ERRNO(SYS(SYS_prctl, PR_GET_PDEATHSIG, mem), EFAULT);
 	check_event("write", "locked", "kernel", mem);

@@ -4,6 +4,7 @@
 #define SUPPORT_BASE_H
 
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/types.h>
 #include <unistd.h>
