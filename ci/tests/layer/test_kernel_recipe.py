@@ -88,3 +88,11 @@ def test_the_task_checks_every_option_of_the_fragment(
         with pytest.raises(bb.BBHandledException):
             run(d, "do_utiles_configcheck")
         assert name in caplog.text
+
+
+def test_the_check_comes_before_every_compilation(parse: Callable[..., Any]) -> None:
+    d = parse(PI, DISTRO_FEATURES="utiles")
+    assert "do_configure" in d.getVarFlag("do_utiles_configcheck", "deps")
+    assert "do_utiles_configcheck" in d.getVarFlag("do_compile", "deps")
+    # menuconfig changes the .config and makes bitbake repeat no task before do_compile.
+    assert "do_utiles_configcheck" in d.getVarFlag("do_compile", "prefuncs").split()

@@ -70,3 +70,6 @@ python do_utiles_configcheck() {
 }
 do_utiles_configcheck[doc] = "Fails unless the final .config enforces tiles"
 addtask utiles_configcheck after do_configure before do_compile
+
+# After menuconfig, only do_compile runs again.
+do_compile[prefuncs] += "do_utiles_configcheck"
