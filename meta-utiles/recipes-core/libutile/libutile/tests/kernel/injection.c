@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#if __has_include(<sys/rseq.h>)
+#include <sys/rseq.h>
+#endif
 
 #include "support/charge.h"
 #include "support/child.h"
@@ -27,6 +30,19 @@ static void set_up_injection(void)
 	test_set_knob(DEBUGFS("fail_page_alloc/ignore-gfp-highmem"), 0);
 	test_set_knob(DEBUGFS("fail_page_alloc/min-order"), 0);
 	test_set_knob(DEBUGFS("fail_usercopy/verbose"), 0);
+}
+
+/* After a preemption the kernel reads the rseq area, and kills the thread if that copy fails. */
+static void unregister_rseq(void)
+{
+#ifdef RSEQ_SIG
+	char *area = (char *)__builtin_thread_pointer() + __rseq_offset;
+	const unsigned int least = 32;
+
+	if (__rseq_size)
+		CHECK_OK(SYS(SYS_rseq, area, __rseq_size < least ? least : __rseq_size,
+			     RSEQ_FLAG_UNREGISTER, RSEQ_SIG));
+#endif
 }
 
 /* Returns whether @operation got as far as its @nth chance to fail. */
@@ -63,6 +79,7 @@ static void fail_each(void (*prepare)(void), int (*operation)(void))
 	} *shared = map_shared(sizeof(*shared));
 
 	set_up_injection();
+	unregister_rseq();
 	charge_to(FIRST_USER);
 	const struct tile meter = tile_with_secret();
 	const long long before = kbytes_needed(KNOB("max_user_kbytes"), meter);
