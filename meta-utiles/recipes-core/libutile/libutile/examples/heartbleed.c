@@ -182,7 +182,8 @@ static void print_event(const void *addr)
 	if (!events)
 		err(1, EVENTS);
 	while (fgets(line, sizeof(line), events)) {
-		if (has_field(line, " pid=", getpid()) && has_field(line, " addr=", (uintptr_t)addr))
+		if (has_field(line, " pid=", getpid()) &&
+		    has_field(line, " addr=", (uintptr_t)addr))
 			memcpy(found, line, sizeof(found));
 	}
 	(void)fclose(events);

@@ -121,8 +121,11 @@ static void *alloc_in_any(struct ticket *ticket, uint32_t size, struct search *s
 		return NULL;
 	for (int merge = 0; merge < 2; merge++) {
 		void *ptr = alloc_in(ticket, last, size, merge, search);
+		struct arena *arena;
 
-		for (struct arena *arena = ticket->heap->arenas; arena && !ptr; arena = arena->next) {
+		if (ptr)
+			return ptr;
+		for (arena = ticket->heap->arenas; arena && !ptr; arena = arena->next) {
 			if (arena != last)
 				ptr = alloc_in(ticket, arena, size, merge, search);
 		}

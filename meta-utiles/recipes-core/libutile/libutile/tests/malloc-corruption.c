@@ -13,7 +13,7 @@
 #define BLOCKS		96
 #define SIZE_BITS	10
 #define STEPS		600
-#define CANARIES	8
+#define CANARIES	16
 #define CANARY_BYTE	0x5a
 #define PAGES_MAX	1024
 
@@ -67,14 +67,17 @@ static void add_canary(void)
 	void *page = utile_mmap(tile, NULL, PAGE, PROT_RW);
 
 	CHECK_OK(page);
+	CHECK_LT(nr_canaries, CANARIES);
 	canaries[nr_canaries++] = memset(page, CANARY_BYTE, PAGE);
 }
 
 static void check_canaries(void)
 {
 	CHECK_OK(utile_unlock(tile));
-	for (int i = 0; i < nr_canaries; i++)
-		CHECK(canaries[i][0] == CANARY_BYTE && !memcmp(canaries[i], canaries[i] + 1, PAGE - 1));
+	for (int i = 0; i < nr_canaries; i++) {
+		CHECK_EQ(canaries[i][0], CANARY_BYTE);
+		CHECK_EQ(memcmp(canaries[i], canaries[i] + 1, PAGE - 1), 0);
+	}
 }
 
 static void on_abort(int signal)
@@ -101,14 +104,14 @@ static void build_heap(void)
 	uint64_t mapped = 0;
 
 	tile = new_tile();
+	add_canary();
 	for (int i = 0; i < STEPS; i++) {
-		if (i % 8 == 0 && nr_canaries < CANARIES && (!i || stats_now().mapped_bytes > mapped)) {
+		step();
+		if (i % 8 == 0 && stats_now().mapped_bytes > mapped) {
 			add_canary();
 			mapped = stats_now().mapped_bytes;
 		}
-		step();
 	}
-	add_canary();
 	/* Takes in the pages that hold no block yet: the list grows as it is walked. */
 	for (int i = 0; i < nr_heap_pages; i++) {
 		is_heap_page((char *)heap_pages[i] - PAGE);
@@ -218,7 +221,7 @@ static void run_trial(void *arg)
 
 	seed = trial->seed * 2654435761U;
 	build_heap();
-	CHECK(signal(SIGABRT, on_abort) != SIG_ERR);
+	CHECK_OK(sigaction(SIGABRT, &(struct sigaction){ .sa_handler = on_abort }, NULL));
 	trial->damage();
 
 	/* Without frees at first, or a damaged header would always be the first thing noticed. */

@@ -251,7 +251,7 @@ TEST(thousand_small_heaps)
 	}
 }
 
-static long address_space_pages(void)
+static long resident_pages(void)
 {
 	int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
 	char text[128] = "";
@@ -259,7 +259,8 @@ static long address_space_pages(void)
 	CHECK_OK(fd);
 	CHECK_GT(read(fd, text, sizeof(text) - 1), 0);
 	close(fd);
-	return strtol(text, NULL, 10);
+	CHECK(strchr(text, ' '));
+	return strtol(strchr(text, ' '), NULL, 10);
 }
 
 /* Half of these tiles are killed by the kernel alone, when the thread ends. */
@@ -275,21 +276,22 @@ static void *use_many_tiles(void *arg)
 	return arg;
 }
 
-static long address_space_after(int threads)
+static long resident_pages_after(int threads)
 {
 	while (threads--)
 		finish(start_with(0, 0, use_many_tiles, NULL));
 	/* A join can return before the kernel has finished with the thread. */
 	while (stats_now().tiles)
 		usleep(1000);
-	return address_space_pages();
+	return resident_pages();
 }
 
 TEST(dead_tiles_leave_nothing_behind)
 {
-	long pages = address_space_after(6);
+	long pages = resident_pages_after(6);
 
-	CHECK_LE(address_space_after(15), pages);
+	/* Records of these 1,500 heaps would take 46 pages, or 23 for either half. */
+	CHECK_LE(resident_pages_after(15), pages + 12);
 }
 
 TEST(heap_memory_cannot_be_unmapped)

@@ -112,7 +112,8 @@ void check_and_free(int id, struct filled *block)
 {
 	if (!block->ptr)
 		return;
-	if (block->ptr[0] != block->byte || memcmp(block->ptr, block->ptr + 1, block->size - 1) != 0)
+	if (block->ptr[0] != block->byte ||
+	    memcmp(block->ptr, block->ptr + 1, block->size - 1) != 0)
 		FAIL("the %zu bytes at %p were overwritten", block->size, block->ptr);
 	utile_free(id, block->ptr);
 	block->ptr = NULL;
