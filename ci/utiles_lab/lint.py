@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, host, initramfs, kernel, layout, libutile, pytools
+from . import cache, host, initramfs, kernel, layout, libutile, plugin, pytools
 from .errors import LabError
 from .kernel import Kernel
 from .steps import BUILD_ENV, Command, jobs, say
@@ -83,11 +83,13 @@ def clang_tidy() -> None:
     command = ["clang-tidy", "--quiet", f"--config-file={layout.ROOT / '.clang-tidy'}"]
     target = ["--", f"--target={host.CROSS.rstrip('-')}", *initramfs.INIT_FLAGS]
     target += [f"-I{layout.LIBUTILE / 'include'}", f"-I{layout.UAPI}"]
+    in_guest = [path for path in _find(layout.CI, "*.c") if path != plugin.SOURCE]
     with libutile.FULL.configured() as (project, build):
         try:
             _run(
                 *([*command, f"-p={build}", str(path)] for path in _find(project, "*.c", "*.cpp")),
-                *([*command, str(path), *target] for path in _find(layout.CI, "*.c")),
+                *([*command, str(path), *target] for path in in_guest),
+                [*command, str(plugin.SOURCE), "--", "-DINTERFACE_VERSION=1"],
             )
         except LabError as error:
             # Name the files in the checkout, and not their copies.

@@ -5,12 +5,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from . import frames, kernel_log
+from . import frames, kernel_log, plugin
 from .errors import LabError, Status
 from .initramfs import Initramfs
 from .kernel import DTB
@@ -76,8 +76,7 @@ class Guest:
                 deadline = time.monotonic() + timeout
                 while qemu.poll() is None and time.monotonic() < deadline:
                     decoder.feed(line.read())
-                    with suppress(subprocess.TimeoutExpired):
-                        qemu.wait(POLL_SECONDS)
+                    time.sleep(POLL_SECONDS)
                 timed_out = qemu.poll() is None
             decoder.feed(line.read())
             messages = _text(log)
@@ -120,6 +119,8 @@ class Guest:
         if self.count:
             command += _COUNT_OPTIONS.split()
             arguments.append("maxcpus=1")
+        else:
+            command += plugin.options()
         return [*command, "-append", " ".join([*arguments, "--", mode, machine.line])]
 
     @contextmanager

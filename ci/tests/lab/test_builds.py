@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from utiles_lab import archive, cache, kconfig, kernel, trees
+from utiles_lab import archive, cache, kconfig, kernel, plugin, trees
 from utiles_lab.errors import LabError
 from utiles_lab.trees import File
 
@@ -122,3 +122,9 @@ def test_a_lost_version_falls_back_within_its_series() -> None:
     assert archive.choose_version("6.18.15-1", others) == "6.18.20-1"
     with pytest.raises(LabError, match=r"6\.18 series"):
         archive.choose_version("6.18.15-1", others[2:])
+
+
+def test_the_plugin_is_left_out_only_if_qemu_refuses_it(monkeypatch: pytest.MonkeyPatch) -> None:
+    assert plugin.options()
+    monkeypatch.setattr(plugin, "FLAGS", (*plugin.FLAGS, "-Dqemu_plugin_install=misnamed"))
+    assert plugin.options() == []
