@@ -88,7 +88,7 @@ def _lint(args: argparse.Namespace) -> int:
 
 def _test(args: argparse.Namespace) -> int:
     tally = Tally()
-    suite.run(tally, args.only)
+    suite.run(tally, args.only, args.full)
     return tally.finish()
 
 
@@ -148,13 +148,15 @@ def _parser() -> argparse.ArgumentParser:
 
     commands.add_parser("demo", help="stop a leak with a tile").set_defaults(command=_demo)
     commands.add_parser("bench", help="print the benchmark tables").set_defaults(command=_bench)
-    for name, summary, parts, command in (
-        ("lint", "run the linters", lint.LINTERS, _lint),
-        ("test", "run the linters and every test", suite.PARTS, _test),
-    ):
-        checks = commands.add_parser(name, help=summary)
-        checks.add_argument("--only", action="append", default=[], choices=list(parts))
-        checks.set_defaults(command=command)
+
+    linters = commands.add_parser("lint", help="run the linters")
+    linters.add_argument("--only", action="append", default=[], choices=list(lint.LINTERS))
+    linters.set_defaults(command=_lint)
+    tests = commands.add_parser("test", help="run the linters and every test")
+    parts = tests.add_mutually_exclusive_group()
+    parts.add_argument("--only", action="append", default=[], choices=list(suite.PARTS))
+    parts.add_argument("--full", action="store_true", help="test each kernel on both machines")
+    tests.set_defaults(command=_test)
     return parser
 
 

@@ -3,14 +3,15 @@
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import bench, demo, kernel, layout, libutile, lint, ptest, pytools, qemu
+from . import bench, demo, kernel, layout, libutile, lint, ptest, pytools
 from .errors import LabError
 from .kernel import Kernel
-from .steps import say
+from .steps import duration, say
 from .tally import Tally
 
 
@@ -47,9 +48,13 @@ def _pytest(tally: Tally) -> None:
 
 def _ptests(tally: Tally) -> None:
     ptest.run(tally, "stock", "raspi2b")
-    for name in ("production", "debug"):
-        for machine in qemu.MACHINES:
-            ptest.run(tally, name, machine)
+    ptest.run(tally, "production", "raspi2b")
+    ptest.run(tally, "debug", "virt")
+
+
+def _ptests_swapped(tally: Tally) -> None:
+    ptest.run(tally, "production", "virt")
+    ptest.run(tally, "debug", "raspi2b")
 
 
 def _demo(tally: Tally) -> None:
@@ -70,10 +75,15 @@ PARTS: dict[str, Callable[[Tally], None]] = {
     "ptest": _ptests,
     "demo": _demo,
     "bench": _bench,
+    "ptest-swapped": _ptests_swapped,
 }
+# Left to `make test-full`
+SLOW_PARTS = ("ptest-swapped",)
 
 
-def run(tally: Tally, names: Sequence[str] = ()) -> None:
-    for name in names or PARTS:
+def run(tally: Tally, names: Sequence[str] = (), full: bool = False) -> None:
+    for name in names or [part for part in PARTS if full or part not in SLOW_PARTS]:
+        start = time.monotonic()
         with tally.guard(name):
             PARTS[name](tally)
+        say(f"{name} took {duration(time.monotonic() - start)}")
