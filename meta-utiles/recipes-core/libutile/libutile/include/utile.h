@@ -113,7 +113,11 @@ int utile_unlock(int id);
 int utile_lock_set(const int *ids, size_t n);
 int utile_unlock_set(const int *ids, size_t n);
 
-/* A bracket, which nests: leave takes what enter returned, and puts the lock back as it was. */
+/*
+ * A bracket, which nests. Enter unlocks, and returns 1 if the tile was unlocked already
+ * or else 0. Leave takes that result and puts the lock back as it was. Given the -1 of a
+ * failed enter it returns -1 and changes nothing, not even errno.
+ */
 int utile_enter(int id);
 int utile_leave(int id, int entered);
 

@@ -16,3 +16,9 @@ int call_failed(long error)
 	errno = (int)-error;
 	return -1;
 }
+
+int call_refused(int error)
+{
+	errno = utile_supported() ? error : ENOSYS;
+	return -1;
+}

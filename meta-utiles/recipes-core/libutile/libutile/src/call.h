@@ -44,6 +44,9 @@ static inline long call_raw(unsigned long op, unsigned long a, unsigned long b, 
 /* Sets errno from a failed call_raw() and returns -1. */
 int call_failed(long error) __attribute__((cold));
 
+/* The same for an error number that the library found without asking the kernel. */
+int call_refused(int error) __attribute__((cold));
+
 /* Returns the result, or -1 with errno set. */
 static inline int call(unsigned long op, unsigned long a, unsigned long b, unsigned long c)
 {

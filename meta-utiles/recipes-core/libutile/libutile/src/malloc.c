@@ -57,6 +57,8 @@ static long renew(struct ticket *ticket, int id, bool *relock)
 		*relock = true;
 	if (!(state & UTILE_ALLOC))
 		return -EPERM;
+	if (!(state & (UTILE_WRITE << UTILE_STATE_ACCESS_SHIFT)))
+		return -EXDEV;
 	if (!(state & (PROT_WRITE << UTILE_STATE_PROT_SHIFT)))
 		return -EACCES;
 	return 0;

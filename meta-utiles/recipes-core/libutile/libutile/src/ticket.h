@@ -39,4 +39,11 @@ static inline void ticket_drop(int id)
 	ticket_for(id)->id = ~id;
 }
 
+/* For calls with a list, which only the kernel reads so that a bad pointer is EFAULT. */
+static inline void ticket_drop_all(void)
+{
+	for (int id = 0; id < TICKETS; id++)
+		ticket_drop(id);
+}
+
 #endif /* LIBUTILE_TICKET_H */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The calls that are one operation of the kernel each. */
+/* A tile's life, name and memory. */
 #include "call.h"
-#include "ticket.h"
+#include "heap.h"
+#include "view.h"
 
-_Static_assert(sizeof(struct utile_cap) == sizeof(struct utile_cap_attr), "passed as it is");
 _Static_assert(sizeof(struct utile_stats) == sizeof(struct utile_stats_attr), "passed as it is");
 
 int utile_create(void)
@@ -20,7 +20,8 @@ int utile_kill(int id)
 {
 	int ret;
 
-	heap_pause(id);
+	/* A view takes its members' rights with it, on any tile. */
+	heap_pause(may_be_view(id) ? ALL_TILES : id);
 	ret = call(UTILE_OP_KILL, id, 0, 0);
 	heap_resume(ret == 0);
 	return ret;
@@ -63,43 +64,16 @@ int utile_mprotect(int id, int prot)
 	return ret;
 }
 
-int utile_get(int id)
+int utile_set_fork_mode(int id, int mode)
+{
+	return call(UTILE_OP_SET_FORK, id, mode, 0);
+}
+
+int utile_get_fork_mode(int id)
 {
 	int state = call(UTILE_OP_GET, id, 0, 0);
 
-	return state < 0 ? -1 : state & UTILE_STATE_RIGHTS;
-}
-
-int utile_lock(int id)
-{
-	ticket_drop(id);
-	return call(UTILE_OP_LOCK, id, 0, 0);
-}
-
-int utile_unlock(int id)
-{
-	return call(UTILE_OP_UNLOCK, id, 0, 0) < 0 ? -1 : 0;
-}
-
-int utile_transfer_caps(const struct utile_cap *caps, size_t n, pid_t tid)
-{
-	return call(UTILE_OP_TRANSFER, (uintptr_t)caps, n, tid);
-}
-
-int utile_revoke_caps(const struct utile_cap *caps, size_t n, pid_t tid)
-{
-	int ret;
-
-	/* Only the kernel reads @caps, so that a bad pointer is EFAULT: any tile may be meant. */
-	if (tid == UTILE_SELF) {
-		for (int id = 0; id < TICKETS; id++)
-			ticket_drop(id);
-		return call(UTILE_OP_REVOKE, (uintptr_t)caps, n, tid);
-	}
-	heap_pause(ALL_TILES);
-	ret = call(UTILE_OP_REVOKE, (uintptr_t)caps, n, tid);
-	heap_resume(false);
-	return ret;
+	return state < 0 ? -1 : (state & UTILE_STATE_FORK) >> UTILE_STATE_FORK_SHIFT;
 }
 
 int utile_get_stats(struct utile_stats *stats, size_t size)
