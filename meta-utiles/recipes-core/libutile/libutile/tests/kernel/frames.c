@@ -1,0 +1,453 @@
+// SPDX-License-Identifier: MIT
+/* Only the kernel's own signal frame reopens tiles, and none gives away a private stack. */
+#include <setjmp.h>
+#include <string.h>
+
+#include "support/handler.h"
+#include "support/policy.h"
+
+#define VFP_MAGIC 0x56465001
+/* In both the CPSR and the FPSCR. */
+#define CARRY_FLAG (1U << 29)
+
+/* The secrets of registers_to_raise(): in all core registers but four, and two in each other. */
+#define CORE_SECRETS (NR_CORE - 4)
+#define VFP_SECRETS (2 * NR_VFP)
+
+struct frame {
+	siginfo_t info;
+	ucontext_t context;
+};
+
+/* The first record in uc_regspace. */
+struct vfp_record {
+	uint32_t magic;
+	uint32_t size;
+	uint64_t registers[NR_VFP];
+	uint32_t fpscr;
+};
+
+static struct tile tile, stack;
+static struct registers registers;
+static unsigned char *alternate;
+static struct frame copy;
+static int victim;
+
+static struct vfp_record *vfp_record(void)
+{
+	struct vfp_record *record = (struct vfp_record *)handler_context->uc_regspace;
+
+	CHECK_EQ(record->magic, VFP_MAGIC);
+	return record;
+}
+
+static void raise_with_secrets(void)
+{
+	registers = registers_to_raise(SIGUSR1);
+	syscall_with(&registers);
+}
+
+static void change_nothing(void)
+{
+}
+
+/* The handler unlocks a tile too, so that neither state can be the one that is left. */
+static void (*change_frame)(void);
+static struct tile handlers_tile;
+
+static void unlock_and_change(void)
+{
+	tile_unlock(handlers_tile);
+	change_frame();
+}
+
+static void check_change_locks_all(int flags, void (*change)(void))
+{
+	if (!tile.id) {
+		tile = tile_with_secret();
+		handlers_tile = tile_with_secret();
+	}
+	tile_unlock(tile);
+	handle_with(SIGUSR1, flags, unlock_and_change);
+	change_frame = change_nothing;
+	raise_with_secrets();
+	CHECK_READS(tile);
+
+	change_frame = change;
+	raise_with_secrets();
+	CHECK_NO_READ(tile.mem);
+	CHECK_NO_READ(handlers_tile.mem);
+}
+
+static void change_core_register(void)
+{
+	mcontext_t *saved = &handler_context->uc_mcontext;
+	unsigned long *const fields[NR_CORE] = {
+		&saved->arm_r0,	 &saved->arm_r1, &saved->arm_r2, &saved->arm_r3, &saved->arm_r4,
+		&saved->arm_r5,	 &saved->arm_r6, &saved->arm_r7, &saved->arm_r8, &saved->arm_r9,
+		&saved->arm_r10, &saved->arm_fp, &saved->arm_ip, &saved->arm_lr,
+	};
+
+	*fields[victim] = ~0UL;
+}
+
+TEST(changed_core_register)
+{
+	for (victim = 0; victim < NR_CORE; victim++) {
+		test_context("register %d", victim);
+		check_change_locks_all(SA_SIGINFO, change_core_register);
+		CHECK_EQ(registers.core[victim], UINT32_MAX);
+	}
+}
+
+static void change_sp(void)
+{
+	handler_context->uc_mcontext.arm_sp -= 8;
+}
+
+TEST(changed_sp)
+{
+	check_change_locks_all(SA_SIGINFO, change_sp);
+}
+
+static void change_pc(void)
+{
+	handler_context->uc_mcontext.arm_pc += 4;
+}
+
+TEST(changed_pc)
+{
+	check_change_locks_all(SA_SIGINFO, change_pc);
+}
+
+static void change_flags(void)
+{
+	handler_context->uc_mcontext.arm_cpsr ^= CARRY_FLAG;
+}
+
+TEST(changed_flags)
+{
+	check_change_locks_all(SA_SIGINFO, change_flags);
+}
+
+static void change_vfp_register(void)
+{
+	vfp_record()->registers[victim] ^= 1ULL << (2 * victim);
+}
+
+TEST(changed_vfp_register)
+{
+	for (victim = 0; victim < NR_VFP; victim++) {
+		test_context("d%d", victim);
+		check_change_locks_all(SA_SIGINFO, change_vfp_register);
+		CHECK(registers.vfp[victim] != registers_to_raise(SIGUSR1).vfp[victim]);
+	}
+}
+
+static void change_fpscr(void)
+{
+	vfp_record()->fpscr ^= CARRY_FLAG;
+}
+
+TEST(changed_vfp_flags)
+{
+	check_change_locks_all(SA_SIGINFO, change_fpscr);
+}
+
+/* Without SA_SIGINFO a handler is not told where its frame is, but it can look. */
+static void change_r4_in_plain_frame(void)
+{
+	uint32_t *word = (uint32_t *)(alternate + STACK_SIZE) - 1;
+
+	while (*word != registers.core[4])
+		word--;
+	*word = 0;
+}
+
+TEST(changed_register_in_a_frame_without_siginfo)
+{
+	alternate = map_ordinary(STACK_SIZE);
+	set_alternate_stack(alternate);
+	check_change_locks_all(SA_ONSTACK, change_r4_in_plain_frame);
+	CHECK_EQ(registers.core[4], 0);
+}
+
+static void block_another_signal(void)
+{
+	sigaddset(&handler_context->uc_sigmask, SIGUSR2);
+}
+
+TEST(signal_mask_is_not_a_register)
+{
+	tile = tile_with_secret();
+	in_handler(SIGUSR1, SA_SIGINFO, block_another_signal);
+	CHECK_READS(tile);
+}
+
+static void return_through_own_frame(void)
+{
+	return_through(handler_info);
+}
+
+static void return_through_a_copy(void)
+{
+	struct frame deeper = *(struct frame *)handler_info;
+
+	return_through(&deeper);
+}
+
+TEST(exact_copy_of_the_frame)
+{
+	tile = tile_with_secret();
+	in_handler(SIGUSR1, SA_SIGINFO, return_through_own_frame);
+	CHECK_READS(tile);
+	check_change_locks_all(SA_SIGINFO, return_through_a_copy);
+}
+
+static struct frame *original;
+
+static void keep_a_copy(void)
+{
+	original = (struct frame *)handler_info;
+	copy = *original;
+}
+
+/* Takes a signal, calls @between and goes back to where the signal came, through @frame. */
+static void return_twice(void (*between)(void), struct frame **frame)
+{
+	static volatile int returns;
+
+	tile = tile_with_secret();
+	set_alternate_stack(map_ordinary(STACK_SIZE));
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, keep_a_copy);
+	registers = registers_to_raise(SIGUSR1);
+	syscall_with(&registers);
+	if (++returns == 1) {
+		CHECK_READS(tile);
+		between();
+		**frame = copy;
+		return_through(*frame);
+	}
+	CHECK_NO_READ(tile.mem);
+	tile_unlock(tile);
+	CHECK_READS(tile);
+}
+
+static void lock_the_tile(void)
+{
+	tile_lock(tile);
+}
+
+TEST(replayed_frame_unlocks_nothing)
+{
+	return_twice(lock_the_tile, &original);
+}
+
+TEST(made_up_frame_unlocks_nothing)
+{
+	struct frame *elsewhere = (struct frame *)map_ordinary(PAGE);
+
+	return_twice(lock_the_tile, &elsewhere);
+}
+
+TEST(made_up_frame_locks_what_was_unlocked)
+{
+	struct frame *elsewhere = (struct frame *)map_ordinary(PAGE);
+
+	return_twice(change_nothing, &elsewhere);
+}
+
+static sigjmp_buf target;
+
+static void keep_a_copy_and_jump(void)
+{
+	keep_a_copy();
+	siglongjmp(target, 1);
+}
+
+TEST(frame_that_was_left_by_a_jump_unlocks_nothing)
+{
+	tile = tile_with_secret();
+	set_alternate_stack(map_ordinary(STACK_SIZE));
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, keep_a_copy_and_jump);
+	registers = registers_to_raise(SIGUSR1);
+	if (sigsetjmp(target, 1)) {
+		CHECK_READS(tile);
+		tile_lock(tile);
+		return_through(original);
+	}
+	syscall_with(&registers);
+	CHECK_NO_READ(tile.mem);
+}
+
+static void change_a_frame_on_the_stack(void)
+{
+	victim = 4;
+	check_change_locks_all(SA_SIGINFO, change_core_register);
+	CHECK(is_unlocked(stack.id));
+}
+
+TEST(changed_frame_leaves_only_its_own_stack_unlocked)
+{
+	const struct tile other = stack_new(STACK_SIZE);
+
+	stack = stack_new(STACK_SIZE);
+	run_on(stack, change_a_frame_on_the_stack);
+	CHECK_NO_READ(other.mem);
+}
+
+static void set_up_stacks(void)
+{
+	tile = tile_with_secret();
+	stack = stack_new(STACK_SIZE);
+	alternate = map_ordinary(STACK_SIZE);
+	set_alternate_stack(alternate);
+}
+
+/* Raises SIGUSR1 on the ordinary stack, and then on the private one. */
+static void compare_secrets(const void *mem, size_t len, int at_least)
+{
+	raise_with_secrets();
+	CHECK_GE(count_secrets(mem, len), at_least);
+	memset(alternate, 0, STACK_SIZE);
+	run_on(stack, raise_with_secrets);
+	CHECK_EQ(count_secrets(mem, len), 0);
+}
+
+TEST(registers_are_not_in_the_frame)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, change_nothing);
+	compare_secrets(alternate, STACK_SIZE, CORE_SECRETS + VFP_SECRETS);
+}
+
+TEST(registers_are_not_in_a_frame_without_siginfo)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_ONSTACK, change_nothing);
+	compare_secrets(alternate, STACK_SIZE, CORE_SECRETS + VFP_SECRETS);
+}
+
+TEST(handler_does_not_start_with_the_core_registers)
+{
+	set_up_stacks();
+	set_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, record_registers);
+	compare_secrets(recorded_registers.core, sizeof(recorded_registers.core), CORE_SECRETS - 2);
+}
+
+TEST(handler_does_not_start_with_the_vfp_registers)
+{
+	set_up_stacks();
+	set_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, record_registers);
+	compare_secrets(recorded_registers.vfp, sizeof(recorded_registers.vfp), VFP_SECRETS);
+}
+
+static void check_stack_is_locked(void)
+{
+	keep_a_copy();
+	CHECK_NO_READ(stack.mem + stack.len - 1);
+}
+
+TEST(handler_sees_sp_and_pc_but_not_the_stack)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, check_stack_is_locked);
+	raise_with_secrets();
+	const unsigned long pc = copy.context.uc_mcontext.arm_pc;
+
+	run_on(stack, raise_with_secrets);
+	CHECK_EQ(copy.context.uc_mcontext.arm_pc, pc);
+	CHECK_LT(copy.context.uc_mcontext.arm_sp - (uintptr_t)stack.mem, stack.len);
+	CHECK_ALLOWED(probe_read(stack.mem + stack.len - 1));
+}
+
+static void check_registers_are_back(void)
+{
+	struct registers expected = registers_to_raise(SIGUSR1);
+
+	expected.core[0] = 0;
+	CHECK_EQ(memcmp(registers.core, expected.core, sizeof(expected.core)), 0);
+	CHECK_EQ(memcmp(registers.vfp, expected.vfp, sizeof(expected.vfp)), 0);
+	CHECK_READS(tile);
+}
+
+static void change_everything(void)
+{
+	for (victim = 0; victim < NR_CORE; victim++)
+		change_core_register();
+	memset(vfp_record()->registers, 0xff, sizeof(vfp_record()->registers));
+	handler_context->uc_mcontext.arm_sp = 0;
+	handler_context->uc_mcontext.arm_pc = 0;
+}
+
+TEST(changes_to_hidden_registers_are_ignored)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, change_everything);
+	run_on(stack, raise_with_secrets);
+	check_registers_are_back();
+}
+
+TEST(hidden_registers_come_back_from_a_frame_without_siginfo)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_ONSTACK, change_nothing);
+	run_on(stack, raise_with_secrets);
+	check_registers_are_back();
+}
+
+static void take_another_signal(void)
+{
+	in_handler(SIGUSR2, SA_SIGINFO | SA_ONSTACK, check_stack_is_locked);
+}
+
+TEST(hidden_registers_outlast_a_nested_handler)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, take_another_signal);
+	run_on(stack, raise_with_secrets);
+	check_registers_are_back();
+	CHECK_EQ(count_secrets(alternate, STACK_SIZE), 0);
+}
+
+static void jump_back_to_the_stack(void)
+{
+	if (sigsetjmp(target, 0) == 0) {
+		in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, keep_a_copy_and_jump);
+		FAIL("the handler returned");
+	}
+	CHECK_READS(tile);
+}
+
+TEST(jump_from_an_alternate_stack_back_to_a_private_one)
+{
+	set_up_stacks();
+	run_on(stack, jump_back_to_the_stack);
+}
+
+static void check_only_own_stack_is_open(void)
+{
+	CHECK_LT((uintptr_t)handler_info - (uintptr_t)stack.mem, stack.len);
+	CHECK_NO_READ(tile.mem);
+	keep_a_copy();
+}
+
+TEST(handler_on_a_private_stack_has_that_one_unlocked)
+{
+	stack = stack_new(STACK_SIZE);
+	tile = stack_new(STACK_SIZE);
+	handle_with(SIGUSR1, SA_SIGINFO, check_only_own_stack_is_open);
+	run_on(stack, raise_with_secrets);
+	CHECK_EQ(count_secrets(&copy, sizeof(copy)), CORE_SECRETS + VFP_SECRETS);
+	CHECK_ALLOWED(probe_read(tile.mem));
+}
+
+TEST(alternate_stack_may_be_private)
+{
+	stack = stack_new(STACK_SIZE);
+	tile = tile_with_secret();
+	set_alternate_stack(stack.mem);
+	in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, check_only_own_stack_is_open);
+	CHECK(original);
+	CHECK_READS(tile);
+}

@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: MIT
+/* Small tiles that share a slot, and so a domain. */
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "support/handler.h"
+#include "support/pack.h"
+#include "support/policy.h"
+#include "support/ram.h"
+#include "support/reader.h"
+#include "support/team.h"
+
+#define ADD_ONE FUTEX_OP(FUTEX_OP_ADD, 1, FUTEX_OP_CMP_EQ, 0)
+
+/* Two unlocked tiles in one slot. */
+static struct tile left, right;
+
+static void set_up(void)
+{
+	use_slots(SLOTS_BEFORE_PACKING);
+	left = tile_with_secret();
+	right = neighbour_of(left);
+}
+
+/* Only a packed tile refuses this. */
+static bool is_packed(int id)
+{
+	if (TILE_OP(PROTECT, id, PROT_RWX) == 0)
+		return false;
+	CHECK_EQ(errno, EOPNOTSUPP);
+	return true;
+}
+
+TEST(packing_begins_when_the_process_has_enough_slots)
+{
+	use_slots(SLOTS_BEFORE_PACKING - 1);
+	CHECK(!is_packed(tile_with_secret().id));
+	left = tile_with_secret();
+	CHECK(is_packed(left.id));
+	CHECK_DENIED(probe_call(code_at(left.mem), NULL), left.mem);
+}
+
+TEST(only_a_small_first_mapping_of_data_without_a_hint_is_packed)
+{
+	unsigned char *hint = find_free_range(MIB) + MIB / 2;
+
+	use_slots(SLOTS_BEFORE_PACKING);
+	CHECK(is_packed(tile_new(CELL_PAGES * PAGE, PROT_RW).id));
+	CHECK(!is_packed(tile_new(PAGE, PROT_RX).id));
+
+	const int large = tile_new(CELL_PAGES * PAGE + 1, PROT_RW).id;
+	const int hinted = TILE_OP(CREATE);
+
+	CHECK_OK(tile_map(large, NULL, PAGE, PROT_RW));
+	CHECK(!is_packed(large));
+	CHECK(tile_map(hinted, hint, PAGE, PROT_RW) == hint);
+	CHECK(!is_packed(hinted));
+	CHECK(!is_packed(stack_new(PAGE).id));
+}
+
+TEST(consecutive_tiles_are_striped_until_the_slots_are_full)
+{
+	uintptr_t slots[STRIPES];
+
+	use_slots(SLOTS_BEFORE_PACKING);
+	for (int i = 0; i < STRIPES; i++) {
+		slots[i] = slot_of(tile_new(PAGE, PROT_RW).mem);
+		for (int j = 0; j < i; j++)
+			CHECK_NE(slots[i], slots[j]);
+	}
+	for (int i = STRIPES; i < STRIPES * CELLS_IN_A_SLOT; i++)
+		CHECK_EQ(slot_of(tile_new(PAGE, PROT_RW).mem), slots[i % STRIPES]);
+	left = tile_with_secret();
+	for (int i = 0; i < STRIPES; i++)
+		CHECK_NE(slot_of(left.mem), slots[i]);
+}
+
+TEST(locked_neighbour_stays_closed)
+{
+	set_up();
+	tile_lock(right);
+	CHECK_READS(left);
+	CHECK_NO_READ(right.mem);
+	CHECK_NO_WRITE(right.mem);
+	CHECK_ERRNO(write(open_scratch_file(), right.mem, 1), EFAULT);
+	tile_unlock(right);
+	CHECK_READS(right);
+}
+
+TEST(unlock_does_not_open_the_neighbour_that_is_visible)
+{
+	set_up();
+	tile_lock(left);
+	CHECK_READS(right);
+	tile_lock(right);
+	tile_unlock(left);
+	CHECK_NO_READ(right.mem);
+	CHECK_READS(left);
+}
+
+TEST(neighbour_that_becomes_visible_is_closed_to_the_last_user)
+{
+	set_up();
+	struct peer *peer = peer_with(left, RIGHTS_RW);
+
+	for (int round = 0; round < 3; round++) {
+		CHECK_ALLOWED(peer_read(peer, left.mem));
+		CHECK_READS(right);
+		CHECK_DENIED(peer_read(peer, right.mem), right.mem);
+	}
+}
+
+TEST(rights_on_one_neighbour_do_not_carry_over_to_the_other)
+{
+	set_up();
+	struct peer *peer = peer_with(left, RIGHTS_RW);
+
+	tile_share(right, UTILE_READ, peer);
+	for (int round = 0; round < 3; round++) {
+		tile_fill(right);
+		CHECK_ALLOWED(peer_write(peer, left.mem, 1));
+		CHECK_ALLOWED(peer_read(peer, right.mem));
+		CHECK_DENIED(peer_write(peer, right.mem, 0), right.mem);
+	}
+}
+
+TEST(evicted_neighbours_stay_apart)
+{
+	set_up();
+	tile_lock(right);
+	evict_all();
+	CHECK_READS(left);
+	CHECK_NO_READ(right.mem);
+	tile_lock(left);
+	evict_all();
+	tile_unlock(right);
+	CHECK_NO_READ(left.mem);
+	CHECK_READS(right);
+}
+
+static struct tile cells[NR_CPUS];
+
+static void use_own_and_try_the_next(struct member *member)
+{
+	const struct tile own = cells[member->index];
+	const struct tile next = cells[(member->index + 1) % NR_CPUS];
+
+	CHECK_READS(own);
+	CHECK_NO_READ(next.mem);
+	CHECK_ALLOWED(probe_write(own.mem, tile_byte(own)));
+	CHECK_NO_WRITE(next.mem);
+}
+
+static void start_team_of_neighbours(struct team *team)
+{
+	set_up();
+	team_start(team, NR_CPUS);
+	for (int i = 0; i < NR_CPUS; i++) {
+		cells[i] = neighbour_of(left);
+		tile_share(cells[i], RIGHTS_RW, team->members[i].peer);
+	}
+}
+
+TEST(neighbours_in_use_on_different_cpus)
+{
+	struct team team;
+
+	start_team_of_neighbours(&team);
+	team_run(&team, use_own_and_try_the_next, 50);
+	for (int i = 0; i < NR_CPUS; i++)
+		CHECK(tile_is_intact(cells[i]));
+}
+
+static void add_atomically(struct member *member)
+{
+	(*(atomic_int *)cells[member->index].mem)++;
+}
+
+TEST(atomic_operations_in_neighbours_make_progress)
+{
+	struct team team;
+
+	start_team_of_neighbours(&team);
+	for (int i = 0; i < NR_CPUS; i++)
+		*(int *)cells[i].mem = 0;
+	team_run(&team, add_atomically, 200);
+	for (int i = 0; i < NR_CPUS; i++)
+		CHECK_EQ(*(int *)cells[i].mem, team.members[i].steps);
+}
+
+TEST(copy_between_neighbours)
+{
+	set_up();
+	memcpy(left.mem, right.mem, PAGE);
+	CHECK(all_bytes_are(left.mem, PAGE, tile_byte(right)));
+	CHECK_EQ(tile_stats().violations, 0);
+}
+
+TEST(system_calls_across_neighbours)
+{
+	set_up();
+	const struct iovec both[] = { { left.mem, PAGE }, { right.mem, PAGE } };
+	const struct iovec swapped[] = { both[1], both[0] };
+	const int file = open_scratch_file();
+
+	CHECK_EQ(SYS(SYS_writev, file, both, 2), 2 * PAGE);
+	CHECK_EQ(SYS(SYS_preadv, file, swapped, 2), 2 * PAGE);
+	CHECK(all_bytes_are(left.mem, PAGE, tile_byte(right)));
+	CHECK(all_bytes_are(right.mem, PAGE, tile_byte(left)));
+	tile_lock(right);
+	CHECK_EQ(SYS(SYS_writev, file, both, 2), PAGE);
+}
+
+TEST(futexes_in_neighbours)
+{
+	set_up();
+	struct peer *peer = peer_with(left, RIGHTS_RW);
+	int *word = (int *)left.mem, *counter = (int *)right.mem;
+	long call[7] = { SYS_futex, (long)word, FUTEX_WAIT_PRIVATE, *word };
+
+	*counter = 0;
+	peer_post(peer, run_syscall, call);
+	await_sleep(peer->tid);
+	CHECK_EQ(SYS(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 1, 0, counter, ADD_ONE), 1);
+	CHECK_EQ(peer_wait(peer), 0);
+	CHECK_EQ(*counter, 1);
+	CHECK_ERRNO(AS(peer, SYS(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 1, 0, counter, ADD_ONE)),
+		    EFAULT);
+}
+
+TEST(protecting_a_hidden_cell_leaves_its_neighbour)
+{
+	set_up();
+	CHECK_OK(TILE_OP(PROTECT, left.id, PROT_READ));
+	CHECK_ALLOWED(probe_write(right.mem, tile_byte(right)));
+	CHECK_NO_WRITE(left.mem);
+	CHECK_READS(left);
+
+	/* Nor does a wider protection bring it into sight. */
+	CHECK_READS(right);
+	CHECK_OK(TILE_OP(PROTECT, left.id, PROT_RW));
+	tile_lock(left);
+	CHECK_READS(right);
+	CHECK_NO_READ(left.mem);
+}
+
+TEST(full_cell_has_guard_pages)
+{
+	use_slots(SLOTS_BEFORE_PACKING);
+	left = tile_new(CELL_PAGES * PAGE, PROT_RW);
+	tile_fill(left);
+	CHECK_EQ((uintptr_t)left.mem % CELL_SIZE, PAGE);
+	CHECK_UNMAPPED(left.mem - 1);
+	CHECK_UNMAPPED(left.mem + left.len);
+}
+
+TEST_ROOT(violation_names_the_cells_tile_and_none_in_between)
+{
+	struct reader reader;
+
+	set_up();
+	tile_lock(left);
+	open_at_end(&reader);
+	CHECK_NO_READ(left.mem);
+	CHECK_EQ(field(only_event(&reader), "tile"), left.id);
+	CHECK_OK(TILE_OP(KILL, left.id));
+	CHECK_EQ(probe_read(left.mem).signal, SIGSEGV);
+	CHECK(!next_event(&reader));
+}
+
+TEST(cell_is_reused_empty_and_without_its_former_holders)
+{
+	set_up();
+	struct peer *peer = peer_with(left, RIGHTS_RW);
+	struct tile next = { 0 };
+
+	CHECK_PEER_READS(peer, left);
+	CHECK_OK(TILE_OP(KILL, left.id));
+	CHECK_EQ(peer_read(peer, left.mem).signal, SIGSEGV);
+	for (int i = 0; next.mem != left.mem; i++) {
+		CHECK_LE(i, STRIPES * CELLS_IN_A_SLOT);
+		next = tile_new(PAGE, PROT_RW);
+	}
+	CHECK(all_bytes_are(next.mem, PAGE, 0));
+	CHECK_PEER_SHUT_OUT(peer, next);
+	CHECK(tile_is_intact(right));
+}
+
+TEST_ROOT(hidden_and_visible_cells_are_wiped)
+{
+	struct tile tiles[2 * STRIPES];
+	struct marker marker;
+
+	ram_open();
+	marker_init(&marker);
+	use_slots(SLOTS_BEFORE_PACKING);
+	for (size_t i = 0; i < ARRAY_SIZE(tiles); i++) {
+		tiles[i] = tile_new(SECRET_SIZE / ARRAY_SIZE(tiles), PROT_RW);
+		CHECK(is_packed(tiles[i].id));
+		marker_fill(&marker, tiles[i].mem, tiles[i].len);
+	}
+	CHECK_EQ(search_ram(&marker), SECRET_PAGES);
+	for (size_t i = 0; i < ARRAY_SIZE(tiles); i++)
+		CHECK_OK(TILE_OP(KILL, tiles[i].id));
+	CHECK_EQ(search_frames(&marker), 0);
+}
+
+TEST(packed_tile_can_grow)
+{
+	static const size_t sizes[] = { PAGE, CELL_PAGES * PAGE, 2 * MIB };
+
+	set_up();
+	struct peer *peer = peer_with(right, RIGHTS_RW);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct tile more = { .id = left.id, .len = sizes[i] };
+
+		test_context("%zu more bytes", sizes[i]);
+		more.mem = tile_map(more.id, NULL, more.len, PROT_RW);
+		CHECK_OK(more.mem);
+		touch_pages(more.mem, more.len);
+		CHECK_PEER_READS(peer, right);
+		CHECK_DENIED(peer_read(peer, more.mem), more.mem);
+		CHECK_EQ(probe_read(more.mem).value, 1);
+		CHECK_DENIED(peer_read(peer, left.mem), left.mem);
+		CHECK_PROTECTED(left);
+		tile_lock(left);
+		CHECK_NO_READ(more.mem);
+		tile_unlock(left);
+	}
+	CHECK_OK(TILE_OP(KILL, left.id));
+	CHECK_PROTECTED(right);
+}
+
+TEST(unmapping_a_cell_leaves_its_neighbour)
+{
+	set_up();
+	CHECK_ERRNO(TILE_OP(UNMAP, left.id, right.mem, PAGE), EINVAL);
+	CHECK_OK(TILE_OP(UNMAP, left.id, left.mem, PAGE));
+	CHECK_EQ(probe_read(left.mem).signal, SIGSEGV);
+	CHECK_ERRNO(munmap(left.mem, PAGE), EPERM);
+	CHECK_PROTECTED(right);
+}
