@@ -36,7 +36,7 @@ public_include = include_directories('include')
 
 subdir('src')
 subdir('man')
-install_headers('include/utile.h')
+install_headers('include/utile.h', 'include/utile.hpp')
 
 if get_option('examples') or get_option('tests')
   add_languages('cpp', native: false)

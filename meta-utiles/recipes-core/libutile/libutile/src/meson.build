@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 version_script = meson.current_source_dir() / 'libutile.map'
 
-libutile = library('utile',
+libutile = shared_library('utile',
   'arena.c',
   'block.c',
   'call.c',
@@ -10,15 +10,26 @@ libutile = library('utile',
   'lock.c',
   'malloc.c',
   'option.c',
+  'private.c',
   'rights.c',
+  'setid.c',
+  'stack.c',
+  'switch.S',
   'thread.c',
   'tile.c',
   'view.c',
   include_directories: [public_include, uapi_include],
-  dependencies: threads,
+  dependencies: [threads, dependency('dl')],
+  # Exceptions and cancellation pass through, and must lock a private stack on their way.
+  c_args: '-fexceptions',
   gnu_symbol_visibility: 'hidden',
-  # Heaps and thread-exit handlers outlive a dlclose() of whoever loaded us.
-  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
+  link_args: [
+    '-Wl,--version-script=' + version_script,
+    # Heaps and private stacks outlive a dlclose() of whoever loaded us.
+    '-Wl,-z,nodelete',
+    # Lockdown then protects every address that we call through the GOT.
+    '-Wl,-z,relro,-z,now',
+  ],
   link_depends: 'libutile.map',
   version: '1.0.0',
   install: true,

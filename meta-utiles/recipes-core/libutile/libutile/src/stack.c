@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A thread has one private stack for each level of nesting. It keeps them from call to
+ * call, locked, and the kernel wipes them when the thread ends.
+ *
+ * Nothing tells us of a longjmp() out of a call. The next call works that out, and must
+ * not mistake a stack that a signal handler has interrupted for one that was left.
+ */
+#include <stdatomic.h>
+#include <sys/auxv.h>
+
+#include "call.h"
+#include "signals.h"
+#include "stack.h"
+#include "switch.h"
+#include "tls.h"
+
+#define LEVELS		16
+/* The kernel sets address space aside in these steps. What we leave unmapped is the guard. */
+#define SIZE_STEP	((size_t)1 << 20)
+#define GUARD		((size_t)64 << 10)
+
+/* SS_AUTODISARM, which the C library does not name. */
+#define ALTSTACK_DISARMS	(1U << 31)
+
+struct stack {
+	/* 0 if this level has no stack yet, and then no deeper one has. */
+	int id;
+	char *base;
+	size_t size;
+
+	/* The rest is about the call that uses it. These two point into the caller's stack. */
+	char *caller;
+	char *left_at;
+	bool pinned;
+	/* It runs with every signal blocked. */
+	bool masked;
+	/* A handler may be on an alternate stack that sigaltstack() does not report. */
+	bool disarms;
+};
+
+static _Thread_local struct {
+	/* Levels in use, or left by a jump that has not been noticed. */
+	unsigned int depth;
+	/* If this changes under a call, a signal handler has made one. */
+	unsigned int calls;
+	struct stack levels[LEVELS];
+} stacks STATIC_TLS;
+
+unsigned long switch_hwcap;
+
+/* What has to be undone however a call ends. */
+struct visit {
+	struct stack *stack;
+	uint64_t mask;
+	bool masked;
+	bool was_pinned;
+};
+
+struct job {
+	void *(*fn)(void *);
+	void *arg;
+};
+
+static void signal_fence(void)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static bool contains(const struct stack *stack, const char *addr)
+{
+	return (uintptr_t)addr - (uintptr_t)stack->base < stack->size;
+}
+
+/* Looks at the levels before @end. */
+static struct stack *stack_at(const char *addr, const struct stack *end)
+{
+	for (struct stack *stack = stacks.levels; stack < end && stack->id; stack++) {
+		if (contains(stack, addr))
+			return stack;
+	}
+	return NULL;
+}
+
+static void destroy_from(struct stack *first)
+{
+	for (struct stack *stack = first; stack < stacks.levels + LEVELS && stack->id; stack++) {
+		call_raw(UTILE_OP_KILL, stack->id, 0, 0);
+		*stack = (struct stack){ 0 };
+	}
+}
+
+/*
+ * glibc orders frames by address when it cancels a thread or checks a longjmp(), so each
+ * stack has to lie below the one before. A thread's own stack is where its variables are.
+ */
+static uintptr_t ceiling_for(const struct stack *stack)
+{
+	uintptr_t addr = stack == stacks.levels ? (uintptr_t)&stacks : (uintptr_t)stack[-1].base;
+
+	return addr & ~(SIZE_STEP - 1);
+}
+
+static long create(struct stack *stack, size_t size)
+{
+	struct utile_map_attr attr = {
+		.addr = ceiling_for(stack), .len = size, .prot = PROT_READ | PROT_WRITE,
+	};
+	long id = call_raw(UTILE_OP_CREATE_STACK, (uintptr_t)"stack", 0, 0);
+	long error;
+
+	if (id < 0)
+		return id;
+	error = call_raw(UTILE_OP_MAP, id, (uintptr_t)&attr, sizeof(attr));
+	if (error) {
+		call_raw(UTILE_OP_KILL, id, 0, 0);
+		return error;
+	}
+	*stack = (struct stack){ .id = id, .base = (char *)(uintptr_t)attr.addr, .size = size };
+	switch_hwcap = getauxval(AT_HWCAP);
+	return 0;
+}
+
+/* Leaves an unlocked stack of at least @size bytes at this level. */
+static long provide(struct stack *stack, size_t size)
+{
+	uint64_t mask;
+	long error;
+
+	if (likely(stack->id && stack->size >= size)) {
+		long state = call_raw(UTILE_OP_UNLOCK, stack->id, 0, 0);
+
+		if (likely(state != -ENOENT))
+			return state < 0 ? state : 0;
+	}
+	if (size > SIZE_MAX - GUARD - SIZE_STEP)
+		return utile_supported() ? -ENOMEM : -ENOSYS;
+
+	mask = signals_block(SIGNALS_ALL);
+	destroy_from(stack);
+	error = create(stack, ((size + GUARD + SIZE_STEP - 1) & ~(SIZE_STEP - 1)) - GUARD);
+	signals_restore(mask);
+	return error;
+}
+
+/* Ends the use of this level and of any deeper one. */
+static void release(const struct stack *first)
+{
+	const unsigned int level = first - stacks.levels;
+	unsigned int depth = stacks.depth > level ? stacks.depth : level + 1;
+
+	while (depth > level) {
+		int id = stacks.levels[--depth].id;
+
+		/* In this order, so that a jump in between cannot leave it looking interrupted. */
+		signal_fence();
+		stacks.depth = depth;
+		call_raw(UTILE_OP_LOCK, id, 0, 0);
+	}
+}
+
+/* Whether a jump has left the innermost stack in use. In doubt, it has not. */
+static bool was_left(const struct stack *stack, const char *sp, bool on_altstack)
+{
+	long state;
+
+	if (contains(stack, sp) || stack->pinned)
+		return false;
+	if (stack->masked)
+		return true;
+	if (on_altstack)
+		return false;
+	/* A handler that had interrupted the call would find its stack locked. */
+	state = call_raw(UTILE_OP_GET, stack->id, 0, 0);
+	if (state == -ENOENT || (state >= 0 && (state & UTILE_STATE_UNLOCKED)))
+		return true;
+	/* And it would run on that stack, or below the caller if the move was under way. */
+	return !stack->disarms && (uintptr_t)sp >= (uintptr_t)stack->caller;
+}
+
+/* Finds the next level, and marks it as in use. */
+static long claim(struct visit *visit, size_t size, bool pinned, char *sp, int altstack_flags)
+{
+	for (;;) {
+		const unsigned int calls = ++stacks.calls;
+		unsigned int depth;
+		struct stack *stack;
+		long error;
+
+		signal_fence();
+		depth = stacks.depth;
+		while (depth && was_left(&stacks.levels[depth - 1], sp, visit->masked))
+			release(&stacks.levels[--depth]);
+		if (depth == LEVELS)
+			return -ELOOP;
+
+		stack = &stacks.levels[depth];
+		error = provide(stack, size);
+		if (error)
+			return error;
+		stack->caller = sp;
+		stack->pinned = pinned;
+		stack->masked = visit->masked;
+		stack->disarms = altstack_flags & ALTSTACK_DISARMS;
+		signal_fence();
+		stacks.depth = depth + 1;
+		signal_fence();
+		if (likely(stacks.calls == calls)) {
+			visit->stack = stack;
+			return 0;
+		}
+		release(stack);
+	}
+}
+
+static void clear_registers(const int *unused)
+{
+	(void)unused;
+	switch_clear_registers();
+}
+
+/* The first frame on a private stack, and so the last that an exception passes. */
+static void *run_job(void *arg)
+{
+	const int guard __attribute__((cleanup(clear_registers), unused)) = 0;
+	const struct job *job = arg;
+
+	return job->fn(job->arg);
+}
+
+static void end_private(const struct visit *visit)
+{
+	if (visit->stack)
+		release(visit->stack);
+	if (visit->masked)
+		signals_restore(visit->mask);
+}
+
+long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned, void **result)
+{
+	struct visit visit __attribute__((cleanup(end_private))) = { 0 };
+	struct job job = { fn, arg };
+	stack_t altstack = { 0 };
+	long error;
+
+	/*
+	 * Once we are off the alternate stack, the kernel would take it to be free and put
+	 * the next signal's frame on top of our caller's.
+	 */
+	sigaltstack(NULL, &altstack);
+	if (unlikely(altstack.ss_flags & SS_ONSTACK)) {
+		visit.mask = signals_block(SIGNALS_ALL);
+		visit.masked = true;
+	}
+
+	error = claim(&visit, size, pinned, __builtin_frame_address(0), altstack.ss_flags);
+	if (error)
+		return error;
+	*result = switch_call(run_job, &job, visit.stack->base + visit.stack->size,
+			      &visit.stack->left_at);
+	return 0;
+}
+
+bool stack_is_private(void)
+{
+	return stack_at(__builtin_frame_address(0), stacks.levels + LEVELS);
+}
+
+/* The free end of the last ordinary stack that the thread was on before @stack. */
+static char *ordinary_top(const struct stack *stack)
+{
+	const struct stack *outer;
+
+	while ((outer = stack_at(stack->left_at, stack)))
+		stack = outer;
+	return stack->left_at;
+}
+
+static void end_ordinary(const struct visit *visit)
+{
+	visit->stack->pinned = visit->was_pinned;
+	signals_restore(visit->mask);
+}
+
+static void *run_ordinary_from(struct stack *stack, void *(*fn)(void *), void *arg)
+{
+	/* The program's handlers expect a private stack, and may jump. */
+	const struct visit visit __attribute__((cleanup(end_ordinary))) = {
+		.stack = stack,
+		.mask = signals_block(~(SIGNALS_OF_LIBC | SIGNALS_OF_FAULTS)),
+		.was_pinned = stack->pinned,
+	};
+	char *left_at;
+
+	/* A call that @fn makes must not take this for a jump. */
+	visit.stack->pinned = true;
+	return switch_call(fn, arg, ordinary_top(stack), &left_at);
+}
+
+void *stack_run_ordinary(void *(*fn)(void *), void *arg)
+{
+	struct stack *stack = stack_at(__builtin_frame_address(0), stacks.levels + LEVELS);
+
+	return stack ? run_ordinary_from(stack, fn, arg) : fn(arg);
+}
