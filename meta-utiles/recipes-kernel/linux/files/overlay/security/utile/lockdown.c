@@ -152,13 +152,8 @@ bool utile_forbids_sigaction(int sig, const struct k_sigaction *act)
 	       act->sa.sa_restorer != lockdown->known[sig - 1].restorer;
 }
 
-int utile_mmap_file(struct file *file, unsigned long reqprot, unsigned long prot,
-		    unsigned long flags)
-{
-	return (prot & PROT_EXEC) && utile_is_locked_down() ? -EACCES : 0;
-}
-
+/* mmap and brk ask for themselves: the hook for mmap runs before mmap_lock is taken. */
 int utile_file_mprotect(struct vm_area_struct *vma, unsigned long reqprot, unsigned long prot)
 {
-	return utile_mmap_file(vma->vm_file, reqprot, prot, 0);
+	return (prot & PROT_EXEC) && utile_is_locked_down() ? -EACCES : 0;
 }

@@ -10,8 +10,6 @@ int utile_copy_lockdown(struct utile_space *space, const struct utile_space *par
 
 void utile_free_lockdown(struct utile_space *space);
 
-int utile_mmap_file(struct file *file, unsigned long reqprot, unsigned long prot,
-		    unsigned long flags);
 int utile_file_mprotect(struct vm_area_struct *vma, unsigned long reqprot, unsigned long prot);
 
 #endif /* _SECURITY_UTILE_LOCKDOWN_H */

@@ -26,7 +26,6 @@ static struct security_hook_list utile_hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(task_free, utile_task_free),
 	LSM_HOOK_INIT(task_prctl, utile_task_prctl),
 	LSM_HOOK_INIT(task_kill, utile_task_kill),
-	LSM_HOOK_INIT(mmap_file, utile_mmap_file),
 	LSM_HOOK_INIT(file_mprotect, utile_file_mprotect),
 	LSM_HOOK_INIT(ptrace_access_check, utile_ptrace_access_check),
 	LSM_HOOK_INIT(ptrace_traceme, utile_ptrace_traceme),

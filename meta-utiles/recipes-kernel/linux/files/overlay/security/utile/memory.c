@@ -4,6 +4,7 @@
  */
 #include <linux/mman.h>
 #include <linux/security.h>
+#include <linux/utile.h>
 
 #include "account.h"
 #include "cache.h"
@@ -14,7 +15,7 @@
 
 static_assert(UTILE_READ == PROT_READ && UTILE_WRITE == PROT_WRITE && UTILE_EXEC == PROT_EXEC);
 
-static int check_prot(struct mm_struct *mm, unsigned int prot)
+static int check_prot(struct utile_space *space, unsigned int prot)
 {
 	if ((prot & ~UTILE_ACCESS_RIGHTS) || !utile_enforceable(prot))
 		return -EINVAL;
@@ -22,7 +23,7 @@ static int check_prot(struct mm_struct *mm, unsigned int prot)
 		return 0;
 
 	/* A tile must be no way round a ban on making code at run time. */
-	if (mm_flags_test(MMF_HAS_MDWE, mm))
+	if (mm_flags_test(MMF_HAS_MDWE, space->mm) || utile_is_locked_down())
 		return -EACCES;
 	return security_mmap_file(NULL, prot, MAP_PRIVATE | MAP_ANONYMOUS);
 }
@@ -190,7 +191,7 @@ int utile_map(struct utile_space *space, int id, unsigned long *addr, unsigned l
 	struct map_request req = { .id = id, .prot = prot };
 	int err;
 
-	err = len ? check_prot(space->mm, prot) : -EINVAL;
+	err = len ? check_prot(space, prot) : -EINVAL;
 	if (err)
 		return err;
 	if (len > TASK_SIZE)
@@ -297,7 +298,7 @@ int utile_protect(struct utile_space *space, int id, unsigned int prot)
 	struct utile_tile *tile;
 	int err;
 
-	err = check_prot(space->mm, prot);
+	err = check_prot(space, prot);
 	if (err)
 		return err;
 
