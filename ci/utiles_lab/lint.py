@@ -20,6 +20,8 @@ _CHECKPATCH_IGNORES = (
     "ENOSYS",
     # It asks for an entry in MAINTAINERS, which a layer has no business in.
     "FILE_PATH_CHANGES",
+    # Every for_each macro has to name its cursor more than once.
+    "MACRO_ARG_REUSE",
 )
 
 

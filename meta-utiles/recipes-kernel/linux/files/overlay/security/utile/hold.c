@@ -169,7 +169,7 @@ void utile_update_hold(struct utile_space *space, struct utile_hold *hold)
 	hold->direct = rights;
 
 	if (holder->task) {
-		struct utile_thread *thread = container_of(holder, struct utile_thread, holder);
+		struct utile_thread *thread = utile_holder_thread(holder);
 
 		rights |= utile_view_rights(thread, tile);
 		access = rights & utile_label_access(thread, tile);

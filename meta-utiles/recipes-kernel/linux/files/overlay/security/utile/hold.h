@@ -63,7 +63,7 @@ static inline unsigned int utile_level(const struct utile_thread *thread)
 /* For a thread's hold. */
 static inline bool utile_is_unlocked(const struct utile_hold *hold)
 {
-	return hold->unlocked & utile_level(container_of(hold->holder, struct utile_thread, holder));
+	return hold->unlocked & utile_level(utile_holder_thread(hold->holder));
 }
 
 /* What the thread may touch now, pages' protection aside. */

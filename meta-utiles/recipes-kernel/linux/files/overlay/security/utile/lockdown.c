@@ -32,13 +32,14 @@ bool utile_is_locked_down(void)
 
 static bool is_writable_code(const struct vm_area_struct *vma)
 {
-	return (vma->vm_flags & VM_EXEC) && ((vma->vm_flags & VM_WRITE) || vma_is_shared_maywrite(vma));
+	return (vma->vm_flags & VM_EXEC) &&
+	       ((vma->vm_flags & VM_WRITE) || vma_is_shared_maywrite(vma));
 }
 
 static bool has_writable_code(struct mm_struct *mm)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, mm, 0);
+	struct vm_area_struct *vma;
 
 	for_each_vma(vmi, vma)
 		if (is_writable_code(vma))
@@ -48,8 +49,8 @@ static bool has_writable_code(struct mm_struct *mm)
 
 static void seal_range(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, mm, start);
+	struct vm_area_struct *vma;
 
 	/* Without VM_MAYREAD it would pass for a tile's. Code always has it. */
 	for_each_vma_range(vmi, vma, end)
@@ -65,11 +66,11 @@ static void seal_range(struct mm_struct *mm, unsigned long start, unsigned long 
  */
 static void seal_code(struct mm_struct *mm)
 {
+	VMA_ITERATOR(vmi, mm, 0);
 	struct vm_area_struct *vma;
 	struct file *file = NULL;
 	unsigned long start = 0;
 	bool is_code = false;
-	VMA_ITERATOR(vmi, mm, 0);
 
 	for_each_vma(vmi, vma) {
 		/* The holes between an object's segments may be anonymous. */

@@ -147,7 +147,8 @@ static int pass_to_thread(struct utile_space *space, const struct utile_caps *ca
 
 	/* New rights end an audit, and so may close a domain. */
 	guard(utile_change)(space);
-	return check_receiver(task) ?: pass_caps(space, caps, &utile_thread(task)->holder, as_grant);
+	return check_receiver(task) ?:
+	       pass_caps(space, caps, &utile_thread(task)->holder, as_grant);
 }
 
 int utile_transfer(struct utile_space *space, const struct utile_caps *caps, pid_t tid)

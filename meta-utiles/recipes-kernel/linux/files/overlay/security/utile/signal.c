@@ -17,7 +17,7 @@
 #include "region.h"
 #include "signal.h"
 
-static_assert(UTILE_FRAMES_MAX < BITS_PER_TYPE(((struct utile_hold *)0)->unlocked));
+static_assert(sizeof_field(struct utile_hold, unlocked) * BITS_PER_BYTE > UTILE_FRAMES_MAX);
 
 /**
  * struct utile_frame - the kernel's record of a signal handler in progress

@@ -56,7 +56,8 @@ unsigned long utile_find_slots_below(unsigned long ceiling, unsigned long size)
 	};
 	unsigned long start = ceiling > info.low_limit ? vm_unmapped_area(&info) : -ENOMEM;
 
-	return (IS_ERR_VALUE(start) ? 0 : utile_find_slots(start, size)) ?: utile_find_slots(0, size);
+	start = IS_ERR_VALUE(start) ? 0 : utile_find_slots(start, size);
+	return start ?: utile_find_slots(0, size);
 }
 
 static void remove_vma(struct mm_struct *mm, struct vm_area_struct *vma)

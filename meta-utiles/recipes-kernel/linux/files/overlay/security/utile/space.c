@@ -166,9 +166,7 @@ void utile_mm_exit(struct mm_struct *mm)
 	if (likely(!space))
 		return;
 
-	scoped_guard(utile_change, space)
-		while (space->tiles.rb_node)
-			utile_kill_tile(space, rb_entry(space->tiles.rb_node, struct utile_tile, node));
+	utile_kill_all(space);
 	utile_free_spare_holds(space);
 	utile_free_lockdown(space);
 

@@ -48,6 +48,11 @@ static inline struct utile_thread *utile_thread(const struct task_struct *task)
 	return task->security + utile_blob_sizes.lbs_task;
 }
 
+static inline struct utile_thread *utile_holder_thread(struct utile_holder *holder)
+{
+	return container_of(holder, struct utile_thread, holder);
+}
+
 static inline struct utile_hold **utile_recent_hold(struct utile_thread *thread, int id)
 {
 	return &thread->recent[id & (UTILE_RECENT_HOLDS - 1)];

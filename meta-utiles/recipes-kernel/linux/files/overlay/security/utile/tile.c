@@ -149,7 +149,7 @@ void utile_reap_tiles(struct utile_space *space)
 	mmap_write_unlock(space->mm);
 }
 
-void utile_kill_tile(struct utile_space *space, struct utile_tile *tile)
+static void kill_tile(struct utile_space *space, struct utile_tile *tile)
 {
 	struct utile_hold *hold;
 
@@ -158,6 +158,15 @@ void utile_kill_tile(struct utile_space *space, struct utile_tile *tile)
 	hlist_for_each_entry(hold, &tile->holds, link)
 		utile_strip_shares(hold, UTILE_ALL_RIGHTS);
 	utile_update_tile(space, tile);
+}
+
+void utile_kill_all(struct utile_space *space)
+{
+	guard(utile_change)(space);
+	while (space->tiles.rb_node) {
+		kill_tile(space, rb_entry(space->tiles.rb_node, struct utile_tile, node));
+		cond_resched();
+	}
 }
 
 /* What an owner may change whether it has the tile locked or not. */
@@ -178,7 +187,7 @@ int utile_kill(struct utile_space *space, int id)
 	if (IS_ERR(tile))
 		return PTR_ERR(tile);
 
-	utile_kill_tile(space, tile);
+	kill_tile(space, tile);
 	return 0;
 }
 

@@ -106,8 +106,8 @@ static inline struct utile_tile *utile_find_tile(struct utile_space *space, int 
 struct utile_tile *utile_add_tile(struct utile_space *space, int id, enum utile_kind kind,
 				  const char name[UTILE_NAME_MAX], struct utile_labels *labels);
 void utile_retire_tile(struct utile_space *space, struct utile_tile *tile);
-void utile_kill_tile(struct utile_space *space, struct utile_tile *tile);
 
+void utile_kill_all(struct utile_space *space);
 void utile_reap_tiles(struct utile_space *space);
 
 int utile_create(enum utile_kind kind, const char name[UTILE_NAME_MAX]);

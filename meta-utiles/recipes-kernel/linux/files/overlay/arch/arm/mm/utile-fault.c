@@ -56,11 +56,11 @@ static bool resolve_kernel_fault(unsigned long addr, unsigned int fsr, struct pt
 		return true;
 
 	/* Atomic callers fault the address in and try again, as for any absent page. */
-	if (in_atomic() || !interrupts_enabled(regs))
+	if (!interrupts_enabled(regs))
 		return false;
 
 	local_irq_enable();
-	if (pagefault_disabled()) {
+	if (faulthandler_disabled()) {
 		if (!utile_handle_atomic_fault(addr, fault_access(fsr)))
 			return false;
 	} else if (utile_handle_fault(addr, fault_access(fsr), false) != UTILE_FAULT_RETRY ||
