@@ -38,6 +38,7 @@ void arena_vacate(struct arena *arena)
 {
 	arena->size = 0;
 	arena->base = (char *)&empty_index;
+	arena->wiped = false;
 	arena->deferred = 0;
 	arena->deferred_count = 0;
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "call.h"
+#include "fork.h"
 #include "heap.h"
 
 #define BUCKETS		512
@@ -24,7 +25,6 @@ static char *pool;
 static size_t pool_left;
 
 static atomic_bool ever_locked;
-static bool fork_handled;
 
 static void lock_heaps(void)
 {
@@ -33,24 +33,25 @@ static void lock_heaps(void)
 	pthread_mutex_lock(&mutex);
 }
 
-/* A child has none of its parent's tiles, nor the threads that were using these lists. */
-static void reset_in_child(void)
+void heap_restart(void (*inherit)(struct heap *heap))
 {
 	/* Spares a process that uses no tile the page faults. */
 	if (!ever_locked)
 		return;
 	pthread_mutex_init(&mutex, NULL);
-	memset((void *)buckets, 0, sizeof(buckets));
-	all_heaps = NULL;
 	pool_left = 0;
 	paused_id = 0;
 	heap_generation++;
-}
 
-/* Handlers run in the order of registration, and the program's own may call us. */
-static __attribute__((constructor(101))) void handle_fork(void)
-{
-	fork_handled = !pthread_atfork(NULL, NULL, reset_in_child);
+	if (!inherit) {
+		memset((void *)buckets, 0, sizeof(buckets));
+		all_heaps = NULL;
+		return;
+	}
+	for (struct heap *heap = all_heaps; heap; heap = heap->next) {
+		if (heap->id)
+			inherit(heap);
+	}
 }
 
 /* Zeroed memory for good. It is not malloc's, so an overflow there does not reach it. */
@@ -94,6 +95,7 @@ static bool arena_is_clear(struct arena *arena)
 
 	if (live == ARENA_BUSY)
 		return false;
+	arena->live_at_pause = live;
 	arena_leave(arena, live);
 	return !arena->guests;
 }
@@ -107,6 +109,14 @@ static void wait_for_threads(struct heap *heap)
 		while ((arena->stalled = !arena_is_clear(arena)) && attempt < limit)
 			back_off(attempt++);
 	}
+}
+
+void heap_vacate(struct heap *heap)
+{
+	heap->spare = NULL;
+	heap->spare_max = 0;
+	heap->wiped = false;
+	heap->id = 0;
 }
 
 /* The tile is gone, and wait_for_threads() has been through its heap. */
@@ -126,9 +136,7 @@ static void retire(struct heap *heap)
 		arena_vacate(arena);
 		arena_leave(arena, 0);
 	}
-	heap->spare = NULL;
-	heap->spare_max = 0;
-	heap->id = 0;
+	heap_vacate(heap);
 }
 
 static struct heap *_Atomic *bucket_of(int id)
@@ -192,7 +200,7 @@ struct heap *heap_find_or_add(int id)
 
 	lock_heaps();
 	heap = heap_find(id);
-	if (!heap && fork_handled)
+	if (!heap && fork_is_handled())
 		heap = add_heap(id);
 	pthread_mutex_unlock(&mutex);
 	return heap;

@@ -16,6 +16,8 @@ struct heap {
 	/* The large arena that was last kept when it fell empty, and how large it may be. */
 	struct arena *_Atomic spare;
 	_Atomic uint32_t spare_max;
+	/* A fork has wiped the tile, so the program may hold pointers that are no blocks. */
+	bool wiped;
 	struct heap *next_in_bucket;
 	struct heap *next;
 };
@@ -42,6 +44,11 @@ bool heap_overlaps(int id, const void *addr, size_t len);
  */
 void heap_pause(int id);
 void heap_resume(bool killed);
+
+/* In the child of a fork: gives each heap to @inherit, or forgets them all if it is NULL. */
+void heap_restart(void (*inherit)(struct heap *heap));
+/* Lets another tile have @heap, whose arenas are vacant. */
+void heap_vacate(struct heap *heap);
 
 /* Lets other threads run: by yielding at first, and later by sleeping. */
 void back_off(unsigned int attempt);

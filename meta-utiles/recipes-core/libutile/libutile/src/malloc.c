@@ -16,7 +16,7 @@
 #define RETRIES		8
 
 /* The place of id 0 starts with another id, so that no id matches an unused ticket. */
-_Thread_local struct ticket tickets[TICKETS] TICKET_TLS = { [0].id = ~0 };
+_Thread_local struct ticket tickets[TICKETS] STATIC_TLS = { [0].id = ~0 };
 
 /* What a search for room passed over. */
 struct search {
@@ -98,6 +98,10 @@ static inline void *alloc_in(struct ticket *ticket, struct arena *arena, uint32_
 	}
 	span = arena_span(arena);
 	if (size < span.size) {
+		if (unlikely(arena->wiped)) {
+			block_init(span);
+			arena->wiped = false;
+		}
 		if (arena_has_deferred(arena))
 			live = arena_collect(arena, live);
 		if (merge)
@@ -402,6 +406,9 @@ static __attribute__((noinline)) void free_without_ticket(int id, void *ptr)
 		if (ticket.generation == heap_generation) {
 			/* A handler of SIGABRT must not find the tile open. */
 			finish(&ticket, relock, -EINVAL);
+			/* A child's exit handlers may well free what its parent allocated. */
+			if (heap && heap->wiped)
+				return;
 			heap_bad_free();
 		}
 	}

@@ -7,6 +7,7 @@
 #define LIBUTILE_TICKET_H
 
 #include "heap.h"
+#include "tls.h"
 
 #define TICKETS		16
 
@@ -19,14 +20,7 @@ struct ticket {
 	struct heap *heap;
 };
 
-/* This model costs no call, but only glibc allows it in a library that is dlopen()ed. */
-#ifdef __GLIBC__
-#define TICKET_TLS	__attribute__((tls_model("initial-exec"), visibility("hidden")))
-#else
-#define TICKET_TLS	__attribute__((visibility("hidden")))
-#endif
-
-extern _Thread_local struct ticket tickets[TICKETS] TICKET_TLS;
+extern _Thread_local struct ticket tickets[TICKETS] STATIC_TLS __attribute__((visibility("hidden")));
 
 static inline struct ticket *ticket_for(int id)
 {

@@ -64,18 +64,6 @@ int utile_mprotect(int id, int prot)
 	return ret;
 }
 
-int utile_set_fork_mode(int id, int mode)
-{
-	return call(UTILE_OP_SET_FORK, id, mode, 0);
-}
-
-int utile_get_fork_mode(int id)
-{
-	int state = call(UTILE_OP_GET, id, 0, 0);
-
-	return state < 0 ? -1 : (state & UTILE_STATE_FORK) >> UTILE_STATE_FORK_SHIFT;
-}
-
 int utile_get_stats(struct utile_stats *stats, size_t size)
 {
 	return call(UTILE_OP_STATS, (uintptr_t)stats, size, 0);
