@@ -1,5 +1,13 @@
 # SPDX-License-Identifier: MIT
-foreach source : ['containers.cpp', 'heartbleed.c', 'minimal.c', 'threads.c']
+foreach source : [
+  'containers.cpp',
+  'figure2.c',
+  'heartbleed.c',
+  'minimal.c',
+  'stack.c',
+  'threads.c',
+  'views.c',
+]
   executable(fs.stem(source), source,
     dependencies: libutile_dep,
     install: true,

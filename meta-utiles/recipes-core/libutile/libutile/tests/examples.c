@@ -63,6 +63,43 @@ TEST(containers)
 		     "metrics: 34 characters\n");
 }
 
+TEST(figure2)
+{
+	run("figure2", NULL, 0);
+	check_output("thread 2: unlock tile 18: Operation not permitted\n"
+		     "thread 1: transfers plus on tile 18 to thread 2\n"
+		     "thread 2: tile 18 says \"eighteen\"\n"
+		     "thread 2: protect tile 18: Operation not permitted\n"
+		     "thread 2: unmap tile 18: Operation not permitted\n"
+		     "thread 2: unlock tile 46: Operation not permitted\n"
+		     "thread 1: creates thread 3 with plus on both tiles\n"
+		     "thread 3: the tiles say \"eighteen\" and \"forty-six\"\n"
+		     "thread 3: kill tile 46: Operation not permitted\n"
+		     "thread 1: labels tile 18 with a tag, and transfers plus on the tag\n"
+		     "thread 2: allocate in tile 18: the labels forbid it\n"
+		     "thread 2: take the tag: done\n"
+		     "thread 2: allocate in tile 18: done\n"
+		     "thread 2: declassify: Operation not permitted\n"
+		     "thread 1: grants minus on the tag\n"
+		     "thread 2: declassify: done\n");
+}
+
+TEST(views)
+{
+	run("views", NULL, 0);
+	check_output("empty view: refused refused refused\n"
+		     "right added: 42 42 refused\n"
+		     "right removed: refused refused refused\n");
+}
+
+TEST(stack)
+{
+	run("stack", NULL, 0);
+	check_output("ordinary stack: leaked \"correct battery\"\n"
+		     "private stack: Bad address\n"
+		     "the signatures match\n");
+}
+
 static void run_heartbleed(const char *key, int exit_status)
 {
 	int fd = memfd_create("key", 0);

@@ -13,14 +13,38 @@ test_deps = declare_dependency(
 
 install_data('run-ptest', install_dir: ptest_dir, install_mode: 'rwxr-xr-x')
 
-support = static_library('support', 'support.c', dependencies: test_deps)
+support = static_library('support', 'private.c', 'support.c',
+  # Exceptions pass through must_call().
+  c_args: '-fexceptions',
+  dependencies: test_deps,
+)
+
+plugins_dir = ptest_dir / 'plugins'
+plugins_arg = '-DPLUGINS_DIR="@0@"'.format(get_option('prefix') / plugins_dir)
+foreach name, dependencies : {'plain': [], 'tiles': libutile_dep}
+  shared_module(name, 'plugins' / name + '.c',
+    name_prefix: '',
+    dependencies: dependencies,
+    install: true,
+    install_dir: plugins_dir,
+  )
+endforeach
 
 programs = [
+  'brackets.cpp',
   'calls.c',
   'cxx.cpp',
+  'lockdown.cpp',
   'malloc.c',
+  'malloc-access.c',
   'malloc-corruption.c',
+  'malloc-fork.c',
   'malloc-threads.c',
+  'policy.c',
+  'private-process.c',
+  'private-setid.c',
+  'private-stacks.c',
+  'private-unwind.cpp',
   'stock.c',
 ]
 if get_option('examples')
@@ -29,13 +53,40 @@ endif
 
 foreach source : programs
   executable(fs.stem(source), source,
-    c_args: '-DEXAMPLES_DIR="@0@"'.format(get_option('prefix') / examples_dir),
+    c_args: ['-DEXAMPLES_DIR="@0@"'.format(get_option('prefix') / examples_dir), plugins_arg],
     dependencies: [test_deps, dependency('dl')],
     link_with: support,
     install: true,
     install_dir: ptest_dir,
   )
 endforeach
+
+# glibc goes another way about the same thing under each of these flags.
+fortify = ['-O2', '-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
+no_unwind_tables = ['-fno-exceptions', '-fno-unwind-tables', '-fno-asynchronous-unwind-tables']
+foreach name, build : {
+  'private-cancel': ['private-cancel.c', no_unwind_tables],
+  'private-cancel-unwind': ['private-cancel.c', '-fexceptions'],
+  'private-signals': ['private-signals.c', '-U_FORTIFY_SOURCE'],
+  'private-signals-fortify': ['private-signals.c', fortify],
+}
+  executable(name, build[0],
+    c_args: build[1],
+    dependencies: test_deps,
+    link_with: support,
+    install: true,
+    install_dir: ptest_dir,
+  )
+endforeach
+
+# Not linked with libutile.
+executable('unloading', 'unloading.c',
+  c_args: plugins_arg,
+  dependencies: [threads, dependency('dl')],
+  link_with: harness,
+  install: true,
+  install_dir: ptest_dir,
+)
 
 if fs.is_file('kernel/meson.build')
   subdir('kernel')

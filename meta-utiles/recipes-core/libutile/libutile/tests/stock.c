@@ -60,3 +60,70 @@ TEST(threads)
 	CHECK_ERRNO(utile_clone(&thread, NULL, NULL, 0, must_not_run, NULL), ENOSYS);
 	CHECK_ERRNO(utile_join(pthread_self(), NULL), ENOSYS);
 }
+
+TEST(locks)
+{
+	const int id = 1;
+
+	CHECK_ERRNO(utile_lock_set(&id, 1), ENOSYS);
+	CHECK_ERRNO(utile_unlock_set(&id, 1), ENOSYS);
+	for (int entered = 0; entered <= 2; entered++)
+		CHECK_ERRNO(utile_leave(id, entered), ENOSYS);
+	CHECK_ERRNO(utile_leave(id, utile_enter(id)), ENOSYS);
+	CHECK_ERRNO(utile_enter(id), ENOSYS);
+}
+
+TEST(grants_and_views)
+{
+	const struct utile_cap cap = { 1, UTILE_READ };
+
+	CHECK_ERRNO(utile_grant(&cap, 1, gettid()), ENOSYS);
+	CHECK_ERRNO(utile_revoke_grant(&cap, 1, gettid()), ENOSYS);
+	CHECK_ERRNO(utile_drop_all(), ENOSYS);
+	CHECK_ERRNO(utile_view_create("readers"), ENOSYS);
+	CHECK_ERRNO(utile_view_add(2, &cap, 1), ENOSYS);
+	CHECK_ERRNO(utile_view_remove(2, &cap, 1), ENOSYS);
+	CHECK_ERRNO(utile_view_get(2, 1), ENOSYS);
+	CHECK_ERRNO(utile_view_join(2, UTILE_SELF), ENOSYS);
+	CHECK_ERRNO(utile_view_leave(2, UTILE_SELF), ENOSYS);
+	CHECK_ERRNO(utile_kill(2), ENOSYS);
+}
+
+TEST(labels)
+{
+	int tags[UTILE_LABEL_MAX + 1] = { 1 };
+
+	CHECK_ERRNO(utile_alloc_tag(), ENOSYS);
+	CHECK_ERRNO(utile_modify_label(UTILE_SELF, UTILE_SECRECY, tags, 1), ENOSYS);
+	CHECK_ERRNO(utile_modify_label(1, UTILE_SECRECY, tags, ARRAY_SIZE(tags)), ENOSYS);
+	CHECK_ERRNO(utile_get_label(UTILE_SELF, UTILE_SECRECY, tags), ENOSYS);
+	CHECK_ERRNO(utile_declassify(UTILE_SELF, 1), ENOSYS);
+	CHECK_ERRNO(utile_endorse(2, 1), ENOSYS);
+}
+
+TEST(private_stacks)
+{
+	pthread_t thread;
+
+	CHECK_ERRNO(utile_call(must_not_run, NULL, 0, NULL), ENOSYS);
+	CHECK_ERRNO(utile_call(must_not_run, NULL, SIZE_MAX, NULL), ENOSYS);
+	CHECK_ERRNO(utile_clone_private(&thread, NULL, NULL, 0, must_not_run, NULL), ENOSYS);
+}
+
+TEST(process)
+{
+	CHECK_ERRNO(utile_set_fork_mode(1, UTILE_FORK_COPY), ENOSYS);
+	CHECK_ERRNO(utile_get_fork_mode(1), ENOSYS);
+	CHECK_ERRNO(utile_set_option(UTILE_OPT_SIGNAL_FLOW, 1), ENOSYS);
+	CHECK_ERRNO(utile_set_option(UTILE_OPT_LOCKDOWN, 1), ENOSYS);
+	CHECK_ERRNO(utile_get_option(UTILE_OPT_VIOLATION), ENOSYS);
+	CHECK_ERRNO(utile_lockdown(), ENOSYS);
+}
+
+/* The library stands in front of these whatever the kernel. */
+TEST(users_can_still_be_changed)
+{
+	CHECK_OK(setuid(TEST_NOBODY));
+	CHECK_EQ(getuid(), TEST_NOBODY);
+	CHECK_ERRNO(setuid(0), EPERM);
+}

@@ -15,6 +15,10 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 int new_tile(void);
 void *must_malloc(int id, size_t size);
 struct utile_stats stats_now(void);
@@ -44,5 +48,9 @@ struct filled {
 struct filled fill_new(int id, size_t size, unsigned char byte);
 /* Does nothing if @block is empty, and leaves it empty. */
 void check_and_free(int id, struct filled *block);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif /* SUPPORT_H */
