@@ -1,15 +1,35 @@
 # SPDX-License-Identifier: MIT
 # Each page, with the other functions that it describes.
 pages = {
+  'utile_alloc_tag': [
+    'utile_declassify',
+    'utile_endorse',
+    'utile_get_label',
+    'utile_modify_label',
+  ],
+  'utile_call': ['utile_clone_private'],
   'utile_clone': ['utile_join'],
   'utile_create': ['utile_create_named', 'utile_kill'],
+  'utile_drop_all': [],
+  'utile_enter': ['utile_leave'],
   'utile_get_stats': [],
-  'utile_lock': ['utile_unlock'],
+  'utile_grant': ['utile_revoke_grant'],
+  'utile_lock': ['utile_lock_set', 'utile_unlock', 'utile_unlock_set'],
+  'utile_lockdown': [],
   'utile_malloc': ['utile_free'],
   'utile_mmap': ['utile_mprotect', 'utile_munmap'],
+  'utile_set_fork_mode': ['utile_get_fork_mode'],
   'utile_set_name': ['utile_get_name'],
+  'utile_set_option': ['utile_get_option'],
   'utile_supported': [],
   'utile_transfer_caps': ['utile_get', 'utile_revoke_caps'],
+  'utile_view_create': [
+    'utile_view_add',
+    'utile_view_get',
+    'utile_view_join',
+    'utile_view_leave',
+    'utile_view_remove',
+  ],
 }
 
 install_man('utile.7')
