@@ -2,6 +2,7 @@
 /* What the kernel costs a process that has no tiles. Compare with an unpatched kernel. */
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,8 +105,24 @@ static void stay_on_this_cpu(void)
 	MUST(sched_setaffinity(0, sizeof(set), &set) == 0);
 }
 
-int main(void)
+/* Where the mappings fall changes the cost of a fork by several per cent. */
+static void restart_with_fixed_layout(char **argv)
 {
+	int persona = personality(0xffffffff);
+
+	MUST(persona >= 0);
+	if (persona & ADDR_NO_RANDOMIZE)
+		return;
+	MUST(personality(persona | ADDR_NO_RANDOMIZE) >= 0);
+	execv("/proc/self/exe", argv);
+	err(1, "execv");
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 1)
+		errx(2, "usage: no-tiles");
+	restart_with_fixed_layout(argv);
 	stay_on_this_cpu();
 	report(measure(syscalls, 5000), "syscall");
 	report(measure_page_fault(), "page_fault");
