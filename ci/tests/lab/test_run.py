@@ -125,7 +125,6 @@ def test_a_panic_is_caught(lab: Lab, machine: str) -> None:
     [
         ("raspi2b", "WARNING", Status.KERNEL_WARNING, b"lab: kernel warning: WARNING: "),
         ("virt", "WARNING", Status.KERNEL_WARNING, b"lab: kernel warning: WARNING: "),
-        ("virt", "SPINLOCKUP", Status.KERNEL_WARNING, b"lab: kernel BUG report: BUG: "),
         ("raspi2b", "EXCEPTION", Status.KERNEL_CRASH, b"lab: kernel oops: "),
         ("virt", "BUG", Status.KERNEL_CRASH, b"lab: kernel BUG: "),
     ],
@@ -137,6 +136,17 @@ def test_kernel_trouble_cannot_be_hidden(
     result = lab("run", "--kernel=debug", "--machine", machine, "sh", "-c", script, "sh", trouble)
     assert (result.returncode, result.stdout) == (status, b"")
     assert message in result.stderr
+
+
+def test_a_hung_task_is_a_warning(lab: Lab) -> None:
+    script = f"""
+        echo 1 > /proc/sys/kernel/hung_task_timeout_secs
+        ({PROVOKE}) &
+        until dmesg | grep -q 'blocked for'; do sleep 1; done
+    """
+    result = lab("run", "--kernel=debug", "--machine=virt", "sh", "-c", script, "sh", "HUNG_TASK")
+    assert result.returncode == Status.KERNEL_WARNING
+    assert b"lab: kernel warning: INFO: task " in result.stderr
 
 
 def test_kernel_trouble_cannot_be_forged(lab: Lab) -> None:
@@ -229,8 +239,9 @@ def test_the_shell_has_job_control(machine: str) -> None:
             os.write(terminal, b"\x1a")
             expect(terminal, b"Stopped")
             expect(terminal, b"/tmp # ")
-            os.write(terminal, b"kill -9 %1; wait; exit\n")
-            assert lab.wait(120) == 0
+            # The shell refuses the first exit while it has a stopped job.
+            os.write(terminal, b"exit; exit\n")
+            assert lab.wait(60) == 0
         finally:
             lab.terminate()
             os.close(terminal)

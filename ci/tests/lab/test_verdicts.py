@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The code that turns output into a verdict passes nothing that it should not."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from utiles_lab.tally import Tally
     ],
 )
 def test_kernel_reports_are_failures(message: str) -> None:
-    with pytest.raises(LabError, match=message[:20]) as raised:
+    with pytest.raises(LabError, match=re.escape(message)) as raised:
         kernel_log.check(f"<4>[    1.500000] {message}\n")
     assert raised.value.status == Status.KERNEL_WARNING
     kernel_log.check(f"<12>[    1.500000] {message}\n")
