@@ -172,6 +172,25 @@ TEST(changed_register_in_a_frame_without_siginfo)
 	CHECK_EQ(registers.core[4], 0);
 }
 
+static void nest_a_changed_frame(void)
+{
+	tile_unlock(tile);
+	handle_with(SIGUSR1, SA_SIGINFO, change_frame);
+	raise_with_secrets();
+	CHECK_EQ(is_unlocked(tile.id), change_frame == change_nothing);
+}
+
+TEST(changed_inner_frame_locks_for_the_outer_code_too)
+{
+	tile = tile_with_secret();
+	change_frame = change_nothing;
+	in_handler(SIGUSR2, SA_SIGINFO, nest_a_changed_frame);
+	CHECK_READS(tile);
+	change_frame = change_pc;
+	in_handler(SIGUSR2, SA_SIGINFO, nest_a_changed_frame);
+	CHECK_NO_READ(tile.mem);
+}
+
 static void block_another_signal(void)
 {
 	sigaddset(&handler_context->uc_sigmask, SIGUSR2);

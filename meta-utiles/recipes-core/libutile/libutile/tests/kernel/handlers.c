@@ -402,6 +402,41 @@ TEST(deep_call_after_a_jump_waits_for_a_touch_from_above)
 	CHECK(can_copy_from_deep(stays_open));
 }
 
+static void unblock_own_signal(void)
+{
+	sigset_t none;
+
+	swap_locks();
+	CHECK(!can_copy(stays_open));
+	sigemptyset(&none);
+	CHECK_OK(sigprocmask(SIG_SETMASK, &none, NULL));
+	CHECK(can_copy(stays_open));
+}
+
+TEST(handler_that_unblocks_its_signal_counts_as_over)
+{
+	set_up();
+	in_handler(SIGUSR1, SA_SIGINFO, unblock_own_signal);
+	check_as_after_a_call();
+}
+
+static void move_to_a_private_stack(void)
+{
+	tile_unlock(gets_unlocked);
+	run_on(gets_unlocked, check_load_is_denied);
+}
+
+TEST(handler_that_moves_to_a_private_stack_is_not_over)
+{
+	set_up();
+	gets_unlocked = stack_new(STACK_SIZE);
+	tile_lock(gets_unlocked);
+	set_alternate_stack(map_ordinary(STACK_SIZE));
+	in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, move_to_a_private_stack);
+	CHECK_EQ(handled, 1);
+	check_as_before();
+}
+
 static void just_jump(void)
 {
 	siglongjmp(target, 1);
@@ -503,8 +538,7 @@ TEST(one_handler_too_many_counts_as_a_jump_out_of_the_last)
 	nest(MAX_NESTING + 1);
 	CHECK_EQ(open_after_return[MAX_NESTING + 1], 1U << (MAX_NESTING + 1));
 	CHECK_EQ(open_after_return[MAX_NESTING], 3U << (MAX_NESTING - 1));
-	/* The last handler has returned through a frame that the kernel had forgotten. */
-	CHECK_EQ(open_after_return[MAX_NESTING - 1], 0);
+	CHECK_EQ(open_after_return[MAX_NESTING - 1], 3U << (MAX_NESTING - 1));
 	for (int i = 0; i < MAX_NESTING - 1; i++)
 		CHECK_EQ(open_after_return[i], 1U << i);
 }

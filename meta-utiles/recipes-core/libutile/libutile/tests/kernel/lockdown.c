@@ -432,6 +432,24 @@ TEST(new_handler_by_the_old_system_call)
 	check_refused(install_by_the_old_call, EPERM);
 }
 
+/* A handler returns into its restorer. glibc would not let a caller choose one. */
+TEST(known_handler_with_a_new_restorer)
+{
+	struct {
+		uintptr_t handler;
+		unsigned long flags;
+		uintptr_t restorer;
+		uint32_t mask[2];
+	} action;
+
+	CHECK_OK(signal(SIGUSR1, first_handler));
+	lock_down();
+	CHECK_OK(SYS(SYS_rt_sigaction, SIGUSR1, NULL, &action, sizeof(action.mask)));
+	CHECK_OK(SYS(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof(action.mask)));
+	action.restorer = (uintptr_t)second_handler;
+	CHECK_ERRNO(SYS(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof(action.mask)), EPERM);
+}
+
 TEST(default_ignore_and_the_known_handler_stay_allowed)
 {
 	struct sigaction action;

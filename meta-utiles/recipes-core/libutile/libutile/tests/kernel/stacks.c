@@ -107,7 +107,7 @@ TEST(each_mapping_lies_at_the_top_of_slots_of_its_own)
 	unsigned char *second = tile_map(stack.id, hint, STACK_SIZE, PROT_RW);
 
 	CHECK_OK(second);
-	CHECK(second != hint);
+	CHECK(second + STACK_SIZE <= hint);
 	CHECK_NE((uintptr_t)second / MIB, (uintptr_t)stack.mem / MIB);
 	CHECK_EQ((uintptr_t)(stack.mem + STACK_SIZE + PAGE) % MIB, 0);
 	CHECK_EQ((uintptr_t)(second + STACK_SIZE + PAGE) % MIB, 0);
@@ -292,21 +292,27 @@ TEST(vfork_child_borrows_nothing_but_its_parents_stacks)
 	CHECK(!child_can_write(stack.mem, CLONE_VFORK));
 }
 
-static int unlock_and_read(void *unused)
+TEST(locked_stack_is_closed_to_a_vfork_child)
+{
+	stack = filled_stack();
+	CHECK(child_can_write(stack.mem, CLONE_VFORK));
+	tile_lock(stack);
+	CHECK(!child_can_write(stack.mem, CLONE_VFORK));
+}
+
+static int kill_the_stack(void *unused)
 {
 	(void)unused;
-	CHECK_NO_READ(stack.mem);
-	tile_unlock(stack);
-	CHECK_READS(stack);
+	CHECK(can_write(stack.mem));
+	CHECK_ERRNO(TILE_OP(KILL, stack.id), EPERM);
 	return 0;
 }
 
-TEST(locked_stack_is_lent_locked)
+TEST(borrower_does_not_own_the_stack)
 {
 	stack = filled_stack();
-	tile_lock(stack);
-	CHECK_EQ(exit_status(start_in_shared_memory(unlock_and_read, NULL, CLONE_VFORK)), 0);
-	CHECK_NO_READ(stack.mem);
+	CHECK_EQ(exit_status(start_in_shared_memory(kill_the_stack, NULL, CLONE_VFORK)), 0);
+	CHECK_OK(TILE_OP(KILL, stack.id));
 }
 
 static int grandchild_can_write(void *addr)

@@ -414,8 +414,8 @@ TEST_ROOT(audit_starts_again_when_labels_change)
 {
 	set_up_audit();
 	open_at_end(&reader);
-	CHECK_OK(label_add(tile.id, UTILE_SECRECY, tag_new()));
-	check_recorded_once(load, "read", "label");
 	CHECK_OK(label_add(UTILE_SELF, UTILE_SECRECY, tag_new()));
-	check_recorded_once(load, "read", "label");
+	check_recorded_once(store, "write", "label");
+	CHECK_OK(label_add(tile.id, UTILE_SECRECY, tag_new()));
+	check_recorded_once(store, "write", "label");
 }
