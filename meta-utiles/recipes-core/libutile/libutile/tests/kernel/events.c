@@ -9,73 +9,15 @@
 
 #include "support/charge.h"
 #include "support/child.h"
-#include "support/securityfs.h"
+#include "support/reader.h"
 
 #define RING_RECORDS 256
-#define LINE_SIZE 512
-
-struct reader {
-	int fd;
-	long long seq;
-	/* The sum of the gaps since the reader was opened. */
-	long long lost;
-	char text[LINE_SIZE + 1];
-	const char *next;
-};
 
 static struct reader reader;
 
-/* The next line, or NULL. */
-static const char *next_event(struct reader *from)
-{
-	const char *line;
-
-	if (!from->next || !*from->next) {
-		const ssize_t len = read(from->fd, from->text, LINE_SIZE);
-
-		if (len < 0 && errno == EAGAIN)
-			return NULL;
-		CHECK_GT(len, 0);
-		CHECK_EQ(from->text[len - 1], '\n');
-		from->text[len] = '\0';
-		from->next = from->text;
-	}
-	line = from->next;
-	from->next = strchr(line, '\n') + 1;
-
-	CHECK_GT(field(line, "seq"), from->seq);
-	from->lost += field(line, "seq") - from->seq - 1;
-	from->seq = field(line, "seq");
-	return line;
-}
-
-/* Returns the number of records that were there. */
-static int open_at_end(struct reader *into)
-{
-	int count = 0;
-
-	*into = (struct reader){ .fd = open(SECURITYFS("events"), O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
-	CHECK_OK(into->fd);
-	while (next_event(into))
-		count++;
-	into->lost = 0;
-	return count;
-}
-
-static const char *only_event(void)
-{
-	static char copy[LINE_SIZE + 1];
-	const char *line = next_event(&reader);
-
-	CHECK(line);
-	FORMAT(copy, "%s", line);
-	CHECK(!next_event(&reader));
-	return copy;
-}
-
 static void check_event(const char *access, const char *cause, const char *origin, const void *addr)
 {
-	const char *line = only_event();
+	const char *line = only_event(&reader);
 
 	CHECK_FIELD(line, "access", access);
 	CHECK_FIELD(line, "cause", cause);
@@ -145,7 +87,7 @@ TEST_ROOT(fields)
 	CHECK_OK(TILE_OP(SET_NAME, tile.id, "tls-key"));
 	CHECK_OK(AS(peer, SYS(SYS_prctl, PR_SET_NAME, "worker")));
 	CHECK_DENIED(peer_call(peer, load, tile.mem + 17), tile.mem + 17);
-	const char *line = only_event();
+	const char *line = only_event(&reader);
 
 	CHECK_EQ(reader.lost, 0);
 	CHECK_FIELD(line, "type", "violation");
@@ -217,7 +159,7 @@ TEST_ROOT(names_cannot_forge_a_field)
 	CHECK_OK(TILE_OP(SET_NAME, tile.id, "a uid=7\\\"\xc3\xa9"));
 	CHECK_OK(prctl(PR_SET_NAME, "b\nseq=1\x7f", 0, 0, 0));
 	probe_read(tile.mem);
-	line = only_event();
+	line = only_event(&reader);
 	CHECK_FIELD(line, "name", "a\\x20uid\\x3d7\\x5c\\x22\\xc3\\xa9");
 	CHECK_FIELD(line, "comm", "b\\x0aseq\\x3d1\\x7f");
 
@@ -225,7 +167,7 @@ TEST_ROOT(names_cannot_forge_a_field)
 	CHECK_OK(TILE_OP(SET_NAME, tile.id, longest));
 	CHECK_OK(prctl(PR_SET_NAME, longest, 0, 0, 0));
 	probe_read(tile.mem);
-	line = only_event();
+	line = only_event(&reader);
 	CHECK_EQ(strlen(field_text(line, "name")), 4 * (UTILE_NAME_MAX - 1));
 	CHECK_EQ(strlen(field_text(line, "comm")), 4 * 15);
 }
@@ -295,7 +237,7 @@ TEST_ROOT(poll)
 	violate(1);
 	CHECK_EQ(peer_wait(peer), 1);
 	CHECK_EQ(pollfd.revents, POLLIN);
-	only_event();
+	only_event(&reader);
 	CHECK_EQ(poll(&pollfd, 1, 0), 0);
 }
 

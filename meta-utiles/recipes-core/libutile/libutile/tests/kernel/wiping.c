@@ -1,92 +1,23 @@
 // SPDX-License-Identifier: MIT
 /* However a page leaves a tile, nothing of it is left in physical memory or in swap. */
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/swap.h>
 #include <sys/wait.h>
 
 #include "support/cgroup.h"
 #include "support/child.h"
-#include "support/marker.h"
+#include "support/ram.h"
 #include "support/tile.h"
-
-/* So many that some are still unused after their release, and would show if left unwiped. */
-#define SECRET_PAGES 256
-#define SECRET_SIZE (SECRET_PAGES * PAGE)
-
-#define WINDOW (16 * MIB)
 
 #define SWAP_DEVICE "/dev/ram0"
 #define SWAP_SIZE (8 * MIB)
 
 static struct marker marker;
-static int memory;
-/* Where the last search found the marker. */
-static off64_t frames[SECRET_PAGES];
-
-static const unsigned char *map_physical(off64_t addr, size_t len)
-{
-	const unsigned char *mem = mmap64(NULL, len, PROT_READ, MAP_SHARED, memory, addr);
-
-	if (mem == MAP_FAILED && errno == EPERM)
-		test_skip("/dev/mem does not show RAM");
-	CHECK_OK(mem);
-	return mem;
-}
-
-static int search_range(off64_t start, off64_t end, int found)
-{
-	for (; start < end; start += WINDOW) {
-		const size_t len = end - start < WINDOW ? end - start : WINDOW;
-		const unsigned char *window = map_physical(start, len);
-
-		for (size_t offset = 0; offset < len; offset += PAGE) {
-			if (!marker_is_at(&marker, window + offset))
-				continue;
-			CHECK_LT(found, SECRET_PAGES);
-			frames[found++] = start + offset;
-		}
-		CHECK_OK(munmap((void *)window, len));
-	}
-	return found;
-}
-
-/* Counts the pages in all of RAM that begin with the marker. */
-static int search_ram(void)
-{
-	int found = 0;
-
-	for (const char *line = read_text("/proc/iomem"); *line; line = strchrnul(line, '\n') + 1) {
-		char *rest;
-		const off64_t first = strtoll(line, &rest, 16);
-		const off64_t last = strtoll(rest + 1, &rest, 16);
-
-		if (strncmp(rest, " : System RAM\n", strlen(" : System RAM\n")) == 0)
-			found = search_range(first, last + 1, found);
-	}
-	return found;
-}
-
-/* Counts the pages of the last search that still have the marker anywhere in them. */
-static int search_frames(void)
-{
-	int found = 0;
-
-	for (int i = 0; i < SECRET_PAGES; i++) {
-		const unsigned char *page = map_physical(frames[i], PAGE);
-
-		found += marker_is_in(&marker, page, PAGE);
-		CHECK_OK(munmap((void *)page, PAGE));
-	}
-	return found;
-}
 
 static void set_up(void)
 {
-	need_file("/dev/mem");
-	memory = open("/dev/mem", O_RDONLY | O_CLOEXEC);
-	CHECK_OK(memory);
+	ram_open();
 	marker_init(&marker);
 }
 
@@ -105,11 +36,11 @@ TEST_ROOT(ordinary_memory_is_not_wiped)
 
 	set_up();
 	marker_fill(&marker, mem, SECRET_SIZE);
-	CHECK_EQ(search_ram(), SECRET_PAGES);
+	CHECK_EQ(search_ram(&marker), SECRET_PAGES);
 	CHECK_OK(munmap(mem, SECRET_SIZE));
-	if (search_frames() == 0)
+	if (search_frames(&marker) == 0)
 		test_skip("this kernel wipes all memory that is freed");
-	CHECK_GT(search_ram(), 0);
+	CHECK_GT(search_ram(&marker), 0);
 }
 
 /* A child fills a tile and calls @release, which may end the child. */
@@ -129,14 +60,14 @@ static void check_wiped_by(void (*release)(struct tile), int expected_status)
 		_exit(0);
 	}
 	child_meet(&child);
-	CHECK_EQ(search_ram(), SECRET_PAGES);
+	CHECK_EQ(search_ram(&marker), SECRET_PAGES);
 	child_meet(&child);
 
 	int status;
 
 	CHECK_EQ(waitpid(child.pid, &status, WUNTRACED), child.pid);
 	CHECK_EQ(status, expected_status);
-	CHECK_EQ(search_frames(), 0);
+	CHECK_EQ(search_frames(&marker), 0);
 }
 
 #define STILL_ALIVE W_STOPCODE(SIGSTOP)
@@ -240,9 +171,9 @@ TEST_ROOT(fork_and_compaction_make_no_copy)
 	child_meet(&child);
 	marker_fill(&marker, tile.mem, tile.len);
 	write_text("/proc/sys/vm/compact_memory", "1");
-	CHECK_EQ(search_ram(), SECRET_PAGES);
+	CHECK_EQ(search_ram(&marker), SECRET_PAGES);
 	CHECK_OK(TILE_OP(KILL, tile.id));
-	CHECK_EQ(search_ram(), 0);
+	CHECK_EQ(search_ram(&marker), 0);
 }
 
 /* The case creates the cgroup only once it knows that the device is its own. */

@@ -57,10 +57,8 @@ static int spin(void *arg)
 	return current_access(spinner);
 }
 
-void race_set_up(void)
+static void start_spinners(void)
 {
-	if (spinners[0].peer)
-		return;
 	zeroes = open("/dev/zero", O_RDONLY | O_CLOEXEC);
 	CHECK_OK(zeroes);
 	for (int i = 0; i < NR_SPINNERS; i++) {
@@ -79,7 +77,8 @@ void race_share(struct tile tile)
 
 struct tile race(access_fn access, tile_fn share, tile_fn change)
 {
-	race_set_up();
+	if (!spinners[0].peer)
+		start_spinners();
 	contested = tile_new(RACE_TILE_SIZE, PROT_RWX);
 	write_code(contested.mem, 7);
 	current_access = access;

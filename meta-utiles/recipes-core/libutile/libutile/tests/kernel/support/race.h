@@ -33,8 +33,6 @@ extern const access_fn race_reads[];
 extern const access_fn race_writes[];
 extern const access_fn race_fetches[];
 
-/* Starts the spinners, unless they are there already. */
-void race_set_up(void);
 /* Transfers read, write and execute to every spinner, which unlocks the tile. */
 void race_share(struct tile tile);
 
