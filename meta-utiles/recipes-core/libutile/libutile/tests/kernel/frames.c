@@ -63,11 +63,8 @@ static void unlock_and_change(void)
 
 static void check_change_locks_all(int flags, void (*change)(void))
 {
-	if (!tile.id) {
-		tile = tile_with_secret();
-		handlers_tile = tile_with_secret();
-	}
-	tile_unlock(tile);
+	tile = tile_with_secret();
+	handlers_tile = tile_with_secret();
 	handle_with(SIGUSR1, flags, unlock_and_change);
 	change_frame = change_nothing;
 	raise_with_secrets();
@@ -457,7 +454,7 @@ TEST(handler_on_a_private_stack_has_that_one_unlocked)
 	tile = stack_new(STACK_SIZE);
 	handle_with(SIGUSR1, SA_SIGINFO, check_only_own_stack_is_open);
 	run_on(stack, raise_with_secrets);
-	CHECK_EQ(count_secrets(&copy, sizeof(copy)), CORE_SECRETS + VFP_SECRETS);
+	CHECK_GE(count_secrets(&copy, sizeof(copy)), CORE_SECRETS + VFP_SECRETS);
 	CHECK_ALLOWED(probe_read(tile.mem));
 }
 

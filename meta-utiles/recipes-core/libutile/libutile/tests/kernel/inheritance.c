@@ -7,9 +7,7 @@
 #include <sys/wait.h>
 
 #include "support/child.h"
-#include "support/tile.h"
-
-#define STACK_SIZE (64 * KIB)
+#include "support/handler.h"
 
 /* Fills every domain with another thread's tiles. A domain left open would let the caller in. */
 static void check_no_domain_is_open(void)
@@ -61,6 +59,41 @@ TEST(new_thread)
 
 	peer_run(peer_start(), check_shut_out, &tile);
 	CHECK_PROTECTED(tile);
+}
+
+static uint64_t threads_vfp[NR_VFP];
+static volatile pid_t running_tid;
+
+/* Without pthreads, whose own code might use these registers. */
+static void start_bare_thread(void)
+{
+	static unsigned char stack[PAGE] __attribute__((aligned(8)));
+	const int flags = CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_PARENT_SETTID |
+			  CLONE_CHILD_CLEARTID;
+
+	CHECK_OK(clone(store_vfp, stack + sizeof(stack), flags, threads_vfp, &running_tid, NULL,
+		       &running_tid));
+}
+
+static int secrets_in_a_new_thread(void *unused)
+{
+	(void)unused;
+	call_with_vfp(registers_to_raise(0).vfp, start_bare_thread);
+	AWAIT(running_tid == 0);
+	return count_secrets(threads_vfp, sizeof(threads_vfp));
+}
+
+TEST(vfp_registers_of_a_thread_that_has_unlocked_a_tile)
+{
+	const struct tile tile = tile_with_secret();
+	struct peer *creator = peer_start();
+
+	CHECK_OK(tile_transfer(tile.id, UTILE_READ, creator->tid));
+	CHECK_GT(peer_run(creator, secrets_in_a_new_thread, NULL), 0);
+	CHECK_OK(AS(creator, TILE_OP(UNLOCK, tile.id)));
+	CHECK_OK(AS(creator, TILE_OP(LOCK, tile.id)));
+	peer_run(creator, secrets_in_a_new_thread, NULL);
+	CHECK(all_bytes_are(threads_vfp, sizeof(threads_vfp), 0));
 }
 
 TEST(process_that_shares_memory)

@@ -615,6 +615,17 @@ TEST(lockdown_passes_through_fork_and_ends_at_exec)
 	child_join(&child);
 }
 
+TEST(code_that_is_in_a_tile_already_is_left_to_its_rights)
+{
+	tile = tile_new(PAGE, PROT_RWX);
+	struct peer *peer = peer_with(tile, RIGHTS_RX);
+
+	lock_down();
+	write_code(tile.mem, 7);
+	CHECK_EQ(peer_call(peer, code_at(tile.mem), NULL).value, 7);
+	CHECK_DENIED(peer_write(peer, tile.mem, 0), tile.mem);
+}
+
 TEST(tiles_go_on_working)
 {
 	lock_down();

@@ -53,7 +53,7 @@ TEST(version)
 
 TEST(unknown_operation)
 {
-	CHECK_ERRNO(SYS(SYS_prctl, PR_UTILE, UTILE_OP_STATS + 1), EINVAL);
+	CHECK_ERRNO(SYS(SYS_prctl, PR_UTILE, UTILE_OP_DROP_ALL + 1), EINVAL);
 	CHECK_ERRNO(SYS(SYS_prctl, PR_UTILE, 0x10000), EINVAL);
 	CHECK_ERRNO(SYS(SYS_prctl, PR_UTILE, -1), EINVAL);
 }
@@ -76,6 +76,13 @@ TEST(unused_arguments_must_be_zero)
 		{ UTILE_OP_OFFER, 2, { 0 } },
 		{ UTILE_OP_SET_NAME, 2, { id, (long)"name" } },
 		{ UTILE_OP_STATS, 2, { (long)&stats, sizeof(stats) } },
+		{ UTILE_OP_LOCK_SET, 2, { (long)&id, 1 } },
+		{ UTILE_OP_UNLOCK_SET, 2, { (long)&id, 1 } },
+		{ UTILE_OP_CREATE_TAG, 1, { 0 } },
+		{ UTILE_OP_CREATE_VIEW, 1, { 0 } },
+		{ UTILE_OP_CREATE_STACK, 1, { 0 } },
+		{ UTILE_OP_VIEW_GET, 2, { UTILE_PROCESS, id } },
+		{ UTILE_OP_SET_FORK, 2, { id, UTILE_FORK_WIPE } },
 		{ UTILE_OP_KILL, 1, { id } },
 	};
 

@@ -43,14 +43,13 @@ TEST(packing_begins_when_the_process_has_enough_slots)
 
 TEST(only_a_small_first_mapping_of_data_without_a_hint_is_packed)
 {
-	unsigned char *hint = find_free_range(MIB) + MIB / 2;
-
 	use_slots(SLOTS_BEFORE_PACKING);
 	CHECK(is_packed(tile_new(CELL_PAGES * PAGE, PROT_RW).id));
 	CHECK(!is_packed(tile_new(PAGE, PROT_RX).id));
 
 	const int large = tile_new(CELL_PAGES * PAGE + 1, PROT_RW).id;
 	const int hinted = TILE_OP(CREATE);
+	unsigned char *hint = find_free_range(MIB) + MIB / 2;
 
 	CHECK_OK(tile_map(large, NULL, PAGE, PROT_RW));
 	CHECK(!is_packed(large));
@@ -61,6 +60,7 @@ TEST(only_a_small_first_mapping_of_data_without_a_hint_is_packed)
 
 TEST(consecutive_tiles_are_striped_until_the_slots_are_full)
 {
+	int last_cells[STRIPES] = { 0 };
 	uintptr_t slots[STRIPES];
 
 	use_slots(SLOTS_BEFORE_PACKING);
@@ -69,11 +69,18 @@ TEST(consecutive_tiles_are_striped_until_the_slots_are_full)
 		for (int j = 0; j < i; j++)
 			CHECK_NE(slots[i], slots[j]);
 	}
-	for (int i = STRIPES; i < STRIPES * CELLS_IN_A_SLOT; i++)
+	for (int i = STRIPES; i < STRIPES * (CELLS_IN_A_SLOT - 1); i++)
 		CHECK_EQ(slot_of(tile_new(PAGE, PROT_RW).mem), slots[i % STRIPES]);
-	left = tile_with_secret();
+
+	/* Each has one cell left. New slots join in as these fill up. */
+	for (int i = 0; i < 4 * STRIPES; i++) {
+		const uintptr_t slot = slot_of(tile_new(PAGE, PROT_RW).mem);
+
+		for (int j = 0; j < STRIPES; j++)
+			last_cells[j] += slot == slots[j];
+	}
 	for (int i = 0; i < STRIPES; i++)
-		CHECK_NE(slot_of(left.mem), slots[i]);
+		CHECK_EQ(last_cells[i], 1);
 }
 
 TEST(locked_neighbour_stays_closed)

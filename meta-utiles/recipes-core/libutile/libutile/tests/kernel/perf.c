@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* perf drops the samples that would show registers or the stack of a process with tiles. */
+/* perf drops the samples that would show registers, addresses or stack of a process with tiles. */
 #include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 
@@ -11,7 +11,7 @@
 
 static const uint64_t revealing[] = {
 	PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_INTR, PERF_SAMPLE_STACK_USER,
-	PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW,
+	PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW,	      PERF_SAMPLE_ADDR,
 };
 
 struct sampler {

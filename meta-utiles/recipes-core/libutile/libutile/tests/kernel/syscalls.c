@@ -250,6 +250,24 @@ TEST(path_names)
 }
 
 /* These read or write a tile while the kernel may be holding its own locks on tiles. */
+/* The kernel reads a word at a time, so an unaligned string takes it into the guard page. */
+TEST(path_that_ends_at_a_guard_page)
+{
+	static const char slashes[] = "////////";
+	const struct tile tile = tile_new(PAGE, PROT_RW);
+	char *end = (char *)tile.mem + PAGE;
+
+	memcpy(end - sizeof(slashes), slashes, sizeof(slashes));
+	for (size_t size = 2; size <= sizeof(slashes); size++)
+		CHECK_OK(access(end - size, F_OK));
+	CHECK_EQ(tile_stats().violations, 0);
+
+	CHECK_ERRNO(SYS(SYS_getcpu, end), EFAULT);
+	CHECK_EQ(tile_stats().violations, 1);
+	end[-1] = '/';
+	CHECK_ERRNO(access(end - 2, F_OK), EFAULT);
+}
+
 TEST(arguments_of_tile_operations)
 {
 	const int id = TILE_OP(CREATE, "name");

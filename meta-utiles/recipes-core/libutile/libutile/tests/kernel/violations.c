@@ -374,6 +374,16 @@ TEST_ROOT(audit_records_the_first_access_of_each_kind)
 	CHECK(!next_event(&reader));
 }
 
+TEST_ROOT(audited_write_counts_as_a_read_too)
+{
+	set_up_audit();
+	open_at_end(&reader);
+	tile_lock(tile);
+	check_recorded_once(store, "write", "locked");
+	CHECK(load());
+	CHECK(!next_event(&reader));
+}
+
 TEST_ROOT(audit_records_each_thread_and_each_tile)
 {
 	set_up_audit();
