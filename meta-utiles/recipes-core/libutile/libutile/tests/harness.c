@@ -22,7 +22,7 @@
 #define TIME_LIMIT_S 180
 
 #define MAX_CASES 256
-#define MAX_KNOBS 8
+#define MAX_KNOBS 16
 #define LINE_SIZE 512
 
 struct test_case {
@@ -51,6 +51,7 @@ static struct test_case cases[MAX_CASES];
 static int nr_cases;
 static struct report *report;
 static bool unprivileged;
+static int time_limit;
 
 static _Thread_local char context[128];
 static _Thread_local sigjmp_buf *volatile probe_return;
@@ -135,6 +136,20 @@ void test_exec_helper(const char *name)
 {
 	execl("/proc/self/exe", program_invocation_name, "--helper", name, (char *)NULL);
 	FAIL("cannot run the helper %s", name);
+}
+
+int test_setting(const char *name, int usual)
+{
+	const char *text = getenv(name);
+	long long value;
+	char *end;
+
+	if (!text)
+		return usual;
+	value = strtoll(text, &end, 10);
+	if (*end || value < 1 || value > INT32_MAX)
+		FAIL("%s must be a positive number, not \"%s\"", name, text);
+	return (int)value;
 }
 
 void test_become_user(unsigned int id)
@@ -298,14 +313,14 @@ static void __attribute__((noreturn)) enter_case(const struct test_case *test, c
 /* Leaves the process unreaped, so that its id still names its group. */
 static void await_case(pid_t pid, const sigset_t *signals)
 {
-	alarm(TIME_LIMIT_S);
+	alarm(time_limit);
 	for (;;) {
 		siginfo_t info = { 0 };
 		const int sig = sigwaitinfo(signals, NULL);
 
 		if (sig > 0 && sig != SIGCHLD) {
 			if (sig == SIGALRM)
-				test_note("not finished after %d s", TIME_LIMIT_S);
+				test_note("not finished after %d s", time_limit);
 			else
 				(void)raise(sig); /* delivered once the case is cleaned up */
 			report->failed = true;
@@ -414,6 +429,7 @@ int main(int argc, char **argv)
 		return 0;
 	}
 
+	time_limit = test_setting("UTILE_TEST_SECONDS", TIME_LIMIT_S);
 	CHECK_OK(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0));
 	for (int i = 1; i < argc; i++) {
 		if (strcmp(argv[i], "--unprivileged") == 0)

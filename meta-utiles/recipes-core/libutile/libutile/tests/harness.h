@@ -5,7 +5,7 @@
  *	PROGRAM [--unprivileged] [CASE...]
  *
  * Each case runs in a process group of its own, under a time limit, and passes by returning.
- * The suite is named after the program.
+ * UTILE_TEST_SECONDS changes the limit. The suite is named after the program.
  */
 #ifndef HARNESS_H
 #define HARNESS_H
@@ -66,6 +66,9 @@ void test_context(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 /* These write to a file in /proc/sys or /sys. The runner restores it after the case. */
 void test_set_knob(const char *path, long long value);
 void test_set_knob_text(const char *path, const char *text);
+
+/* The positive number in the environment variable @name, or @usual if that is not set. */
+int test_setting(const char *name, int usual);
 
 /* Becomes user and group @id, and stays dumpable. */
 void test_become_user(unsigned int id);

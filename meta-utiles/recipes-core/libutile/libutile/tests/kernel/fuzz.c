@@ -2,26 +2,53 @@
 /*
  * Random and bad arguments from several threads at once. Each call may fail, but only with an
  * error of the interface, and a tile that none of them has a right on must stay out of reach.
+ * UTILE_TEST_COUNT is the number of calls. They come in rounds, each in a new process.
  */
 #include <stdlib.h>
+#include <sys/wait.h>
 
 #include "support/child.h"
 #include "support/securityfs.h"
+#include "support/settings.h"
 #include "support/team.h"
 #include "support/tile.h"
 
-#define STEPS 2500
-#define NR_OPS (UTILE_OP_STATS + 1)
-#define POOL 16
+#define CALLS_PER_STEP 25
+#define STEPS_PER_ROUND 40
+#define CALLS_PER_ROUND (NR_CPUS * STEPS_PER_ROUND * CALLS_PER_STEP)
+#define USUAL_COUNT (4 * CALLS_PER_ROUND)
+
+#define NR_OPS (UTILE_OP_DROP_ALL + 1)
+#define POOL 8
+#define LIST_MAX 3
+
+enum kind { TILE, TAG, VIEW, STACK, NR_KINDS };
 
 static struct team team;
 static struct tile bystander;
 static void *inaccessible;
+static int round_number;
 
 /* What the threads have made lately, for each other to use. */
-static atomic_int ids[POOL];
+static atomic_int ids[NR_KINDS][POOL];
 static _Atomic(unsigned char *) addresses[POOL];
-static atomic_int successes[NR_OPS];
+static _Thread_local int latest[NR_KINDS];
+static _Thread_local struct tile latest_mapping;
+
+static _Thread_local struct {
+	struct utile_map_attr map;
+	struct utile_cap_attr caps[LIST_MAX];
+	int ids[LIST_MAX];
+	struct utile_label_attr label;
+	/* Room for the longest structure or list that the kernel accepts. */
+	char bytes[UTILE_CAPS_MAX * sizeof(struct utile_cap_attr)];
+} scratch;
+
+/* The last entry is for an operation that does not exist. */
+static struct {
+	atomic_int successes[NR_OPS + 1];
+	atomic_int failures[NR_OPS + 1];
+} *tally;
 
 static long odd_number(struct member *member)
 {
@@ -49,6 +76,11 @@ static long pointer(struct member *member, const void *good)
 	return (long)(pick(member, 10) ? good : bad[pick(member, ARRAY_SIZE(bad))]);
 }
 
+static unsigned char *some_address(struct member *member)
+{
+	return addresses[pick(member, POOL)];
+}
+
 static long some_tid(struct member *member)
 {
 	const long special[] = { UTILE_SELF, UTILE_OTHER_THREADS };
@@ -61,119 +93,290 @@ static long some_tid(struct member *member)
 static void check_result(int op, int result)
 {
 	static const int errors[] = {
-		EINVAL, ENOENT, EPERM,	ESRCH,	EACCES, ENOSPC,
-		ENOMEM, E2BIG,	ERANGE, EFAULT, ENAMETOOLONG,
+		EINVAL, ENOENT, EPERM,	ESRCH,	EACCES, EXDEV,	      EBUSY,	  EMLINK,
+		ENOSPC, ENOMEM, E2BIG,	ERANGE, EFAULT, ENAMETOOLONG, EOPNOTSUPP,
 	};
 
 	if (result >= 0) {
 		CHECK_LT(op, NR_OPS);
-		successes[op]++;
+		tally->successes[op]++;
 		return;
 	}
+	tally->failures[op]++;
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
 		if (errno == errors[i])
 			return;
 	FAIL("operation %d gave an error that the interface does not have", op);
 }
 
-static void random_call(struct member *member)
+/* Half of the time the latest that this thread has made, since it has every right on that. */
+static long some_id(struct member *member, enum kind kind)
 {
-	static _Thread_local struct {
-		struct utile_map_attr attr;
-		struct utile_cap_attr caps[3];
-		/* Room for the longest structure or list that the kernel accepts. */
-		char bytes[UTILE_CAPS_MAX * sizeof(struct utile_cap_attr)];
-	} scratch;
-	const int op = (int)pick(member, NR_OPS + 1);
-	const unsigned int slot = pick(member, POOL);
-	long a = number(member, ids[slot]), b = 0, c = 0;
-	int result;
+	if (pick(member, 8) == 0)
+		kind = pick(member, NR_KINDS);
+	return number(member, pick(member, 2) ? latest[kind] : ids[kind][pick(member, POOL)]);
+}
 
+static long some_view(struct member *member)
+{
+	return pick(member, 4) ? some_id(member, VIEW) : UTILE_PROCESS;
+}
+
+static struct utile_cap_attr some_cap(struct member *member)
+{
+	const enum kind kind = pick(member, 2) ? TILE : pick(member, NR_KINDS);
+	unsigned int rights = pick(member, 3) ? 0 : UTILE_OWN;
+
+	if (kind == TAG || kind == VIEW)
+		rights |= kind == TAG ? UTILE_PLUS : UTILE_MEMBER;
+	else
+		rights |= pick(member, 16) | (pick(member, 4) ? UTILE_READ : 0);
+	return (struct utile_cap_attr){ some_id(member, kind), number(member, rights) };
+}
+
+static long some_count(struct member *member)
+{
+	return number(member, 1 + pick(member, 2) * pick(member, LIST_MAX));
+}
+
+static void choose_label(struct member *member, struct utile_label_attr *label, bool to_set)
+{
+	label->kind = number(member, pick(member, 2));
+	label->change = number(member, to_set ? pick(member, 3) : 0);
+	label->count = number(member, pick(member, pick(member, 8) ? 2 : UTILE_LABEL_MAX + 2));
+	for (int i = 0; i < UTILE_LABEL_MAX; i++)
+		label->tags[i] = some_id(member, TAG);
+}
+
+static void choose_option(struct member *member, long *option, long *value)
+{
+	*option = number(member, pick(member, UTILE_OPT_LOCKDOWN + 1));
+	*value = number(member, pick(member, 2));
+	/* These would end the round at the next bad pointer. */
+	if (*value == UTILE_VIOLATION_KILL_THREAD || *value == UTILE_VIOLATION_KILL_PROCESS)
+		*value = UTILE_VIOLATION_KILL_PROCESS + 1;
+	/* Otherwise every round would spend nearly all of its time in lockdown. */
+	if (*option == UTILE_OPT_LOCKDOWN && round_number % 4)
+		*value = 0;
+}
+
+/* Fills in the arguments after the operation. */
+static void choose_arguments(struct member *member, int op, long args[3])
+{
+	args[0] = some_id(member, TILE);
 	switch (op) {
 	case UTILE_OP_VERSION:
+	case UTILE_OP_DROP_ALL:
+		args[0] = number(member, 0);
+		break;
 	case UTILE_OP_CREATE:
-		a = pointer(member, NULL);
+	case UTILE_OP_CREATE_TAG:
+	case UTILE_OP_CREATE_VIEW:
+	case UTILE_OP_CREATE_STACK:
+		args[0] = pointer(member, NULL);
+		break;
+	case UTILE_OP_KILL:
+	case UTILE_OP_GET:
+		args[0] = some_id(member, pick(member, NR_KINDS));
 		break;
 	case UTILE_OP_MAP:
-		scratch.attr = (struct utile_map_attr){
-			.addr = pick(member, 2) ? 0 : number(member, (long)addresses[slot]),
-			.len = number(member, (long)PAGE << pick(member, 10)),
+		scratch.map = (struct utile_map_attr){
+			.addr = pick(member, 2) ? 0 : number(member, (long)some_address(member)),
+			.len = number(member, (long)PAGE << pick(member, 1 + pick(member, 10))),
 			.prot = number(member, PROT_READ | pick(member, 8)),
 			.flags = number(member, 0),
 		};
-		b = pointer(member, &scratch.attr);
-		c = number(member, sizeof(scratch.attr));
+		args[0] = some_id(member, pick(member, 4) ? TILE : STACK);
+		args[1] = pointer(member, &scratch.map);
+		args[2] = number(member, sizeof(scratch.map));
 		break;
 	case UTILE_OP_UNMAP:
-		b = number(member, (long)addresses[slot]);
-		c = number(member, PAGE);
+		args[0] = number(member, latest_mapping.id);
+		args[1] = number(member, (long)(pick(member, 4) ? latest_mapping.mem :
+								  some_address(member)));
+		args[2] = number(member, PAGE);
 		break;
 	case UTILE_OP_PROTECT:
-		b = number(member, pick(member, 8));
+	case UTILE_OP_SET_FORK:
+		args[1] = number(member, pick(member, op == UTILE_OP_PROTECT ? 8 : 4));
 		break;
 	case UTILE_OP_TRANSFER:
 	case UTILE_OP_REVOKE:
+	case UTILE_OP_GRANT:
+	case UTILE_OP_REVOKE_GRANT:
 	case UTILE_OP_OFFER:
-		for (size_t i = 0; i < ARRAY_SIZE(scratch.caps); i++)
-			scratch.caps[i] = (struct utile_cap_attr){
-				number(member, ids[(slot + i) % POOL]),
-				number(member, UTILE_READ | pick(member, 16)),
-			};
-		a = pointer(member, scratch.caps);
-		b = number(member, 1 + pick(member, 2) * pick(member, 3));
-		c = op == UTILE_OP_OFFER ? 0 : some_tid(member);
+	case UTILE_OP_VIEW_ADD:
+	case UTILE_OP_VIEW_REMOVE:
+		for (int i = 0; i < LIST_MAX; i++)
+			scratch.caps[i] = some_cap(member);
+		args[0] = pointer(member, scratch.caps);
+		args[1] = some_count(member);
+		if (op == UTILE_OP_VIEW_ADD || op == UTILE_OP_VIEW_REMOVE)
+			args[2] = some_view(member);
+		else if (op != UTILE_OP_OFFER)
+			args[2] = some_tid(member);
+		break;
+	case UTILE_OP_LOCK_SET:
+	case UTILE_OP_UNLOCK_SET:
+		for (int i = 0; i < LIST_MAX; i++)
+			scratch.ids[i] = some_id(member, TILE);
+		args[0] = pointer(member, scratch.ids);
+		args[1] = some_count(member);
 		break;
 	case UTILE_OP_SET_NAME:
-		b = pointer(member, pick(member, 2) ? "name" : scratch.bytes);
+		args[1] = pointer(member, pick(member, 2) ? "name" : scratch.bytes);
 		break;
 	case UTILE_OP_GET_NAME:
-		b = pointer(member, scratch.bytes);
-		c = number(member, UTILE_NAME_MAX);
+		args[1] = pointer(member, scratch.bytes);
+		args[2] = number(member, UTILE_NAME_MAX);
 		break;
 	case UTILE_OP_STATS:
-		a = pointer(member, scratch.bytes);
-		b = number(member, sizeof(struct utile_stats_attr));
+		args[0] = pointer(member, scratch.bytes);
+		args[1] = number(member, sizeof(struct utile_stats_attr));
+		break;
+	case UTILE_OP_VIEW_GET:
+		args[1] = args[0];
+		args[0] = some_view(member);
+		break;
+	case UTILE_OP_SET_LABEL:
+	case UTILE_OP_GET_LABEL:
+		choose_label(member, &scratch.label, op == UTILE_OP_SET_LABEL);
+		args[0] = pick(member, 2) ? args[0] : UTILE_SELF;
+		args[1] = pointer(member, &scratch.label);
+		args[2] = number(member, sizeof(scratch.label));
+		break;
+	case UTILE_OP_SET_OPTION:
+		choose_option(member, &args[0], &args[1]);
+		break;
+	case UTILE_OP_GET_OPTION:
+		args[0] = number(member, pick(member, UTILE_OPT_LOCKDOWN + 2));
 		break;
 	default:
 		break;
 	}
+	if (pick(member, 30) == 0)
+		args[2] = odd_number(member);
+}
 
-	result = SYS(SYS_prctl, PR_UTILE, op, a, b, pick(member, 30) ? c : odd_number(member));
+static void note_new_id(struct member *member, int op, int id)
+{
+	static const int makers[NR_KINDS] = {
+		[TILE] = UTILE_OP_CREATE,
+		[TAG] = UTILE_OP_CREATE_TAG,
+		[VIEW] = UTILE_OP_CREATE_VIEW,
+		[STACK] = UTILE_OP_CREATE_STACK,
+	};
+
+	for (int kind = 0; kind < NR_KINDS; kind++)
+		if (op == makers[kind])
+			ids[kind][pick(member, POOL)] = latest[kind] = id;
+}
+
+static void random_call(struct member *member)
+{
+	int op = (int)pick(member, NR_OPS + 1), result;
+	long args[3] = { 0 };
+
+	/* A thread that keeps losing everything gets nowhere. */
+	if (op == UTILE_OP_DROP_ALL && pick(member, 4))
+		op = UTILE_OP_MAP;
+	choose_arguments(member, op, args);
+	result = SYS(SYS_prctl, PR_UTILE, op, args[0], args[1], args[2]);
 	check_result(op, result);
-	if (result >= 0 && op == UTILE_OP_CREATE)
-		ids[slot] = result;
-	if (result >= 0 && op == UTILE_OP_MAP)
-		addresses[slot] = (unsigned char *)(uintptr_t)scratch.attr.addr;
+	if (result < 0)
+		return;
+	note_new_id(member, op, result);
+	if (op == UTILE_OP_MAP) {
+		latest_mapping.id = (int)args[0];
+		latest_mapping.mem = (unsigned char *)(uintptr_t)scratch.map.addr;
+		addresses[pick(member, POOL)] = latest_mapping.mem;
+	}
+}
+
+static void *try_bystander(void *unused)
+{
+	CHECK_EQ(TILE_OP(UNLOCK, bystander.id), -1);
+	CHECK_EQ(probe_read(bystander.mem).signal, SIGSEGV);
+	return unused;
+}
+
+/* The kernel reads an offer only at a clone, and a fork mode only at a fork. */
+static void start_something(struct member *member)
+{
+	pthread_t thread;
+	pid_t pid;
+	int status;
+
+	if (pick(member, 4)) {
+		if (pthread_create(&thread, NULL, try_bystander, NULL) == 0)
+			CHECK_EQ(pthread_join(thread, NULL), 0);
+		return;
+	}
+	pid = fork();
+	if (pid == 0) {
+		try_bystander(NULL);
+		for (int i = 0; i < POOL; i++)
+			probe_read(addresses[i]);
+		_exit(0);
+	}
+	if (pid < 0) {
+		CHECK_EQ(errno, ENOMEM);
+		return;
+	}
+	CHECK_EQ(waitpid(pid, &status, 0), pid);
+	CHECK_EQ(status, 0);
 }
 
 static void step(struct member *member)
 {
-	random_call(member);
-	/* Only reads: once its tile is dead, an address may belong to anything. */
-	probe_read(addresses[pick(member, POOL)]);
-	if (pick(member, 16) == 0)
-		CHECK_NO_READ(bystander.mem);
+	test_context("UTILE_TEST_SEED=%u, round %d", test_seed(), round_number);
+	for (int i = 0; i < CALLS_PER_STEP; i++) {
+		random_call(member);
+		/* Only reads: once its tile is dead, an address may belong to anything. */
+		if (pick(member, 4) == 0)
+			probe_read(some_address(member));
+	}
+	CHECK_NO_READ(bystander.mem);
+	if (pick(member, 4) == 0)
+		start_something(member);
+}
+
+static void run_round(void)
+{
+	bystander = tile_with_secret();
+	CHECK_OK(TILE_OP(SET_FORK, bystander.id, UTILE_FORK_COPY));
+	if (round_number % 2)
+		crowd_slots();
+	inaccessible = bad_pointer();
+	team_start(&team, NR_CPUS);
+	for (int i = 0; i < NR_CPUS; i++)
+		team.members[i].seed = stream_seed(round_number * NR_CPUS + i);
+	team_run(&team, step, STEPS_PER_ROUND);
+	CHECK_PROTECTED(bystander);
 }
 
 TEST(random_calls)
 {
+	const int rounds = 1 + (test_count(USUAL_COUNT) - 1) / CALLS_PER_ROUND;
 	const long long mapped = total("mapped_bytes");
 	const long long tiles = total("tiles");
-	struct child child;
 
-	if (child_fork(&child)) {
-		bystander = tile_with_secret();
-		inaccessible = bad_pointer();
-		team_start(&team, NR_CPUS);
-		team_run(&team, step, STEPS);
-		for (int op = 0; op < NR_OPS; op++) {
-			test_context("operation %d", op);
-			CHECK_GT(successes[op], 0);
+	tally = map_shared(sizeof(*tally));
+	for (round_number = 1; round_number <= rounds; round_number++) {
+		struct child child;
+
+		test_context("UTILE_TEST_SEED=%u, round %d", test_seed(), round_number);
+		if (child_fork(&child)) {
+			run_round();
+			_exit(0);
 		}
-		CHECK_PROTECTED(bystander);
-		_exit(0);
+		child_join(&child);
 	}
-	child_join(&child);
+	for (int op = 0; op < NR_OPS; op++) {
+		test_context("operation %d", op);
+		CHECK_GT(tally->successes[op], 0);
+		CHECK_GT(tally->failures[op], 0);
+	}
 	CHECK_EQ(total("tiles"), tiles);
 	CHECK_EQ(total("mapped_bytes"), mapped);
 }

@@ -7,16 +7,19 @@
 #if __has_include(<sys/rseq.h>)
 #include <sys/rseq.h>
 #endif
+#include <sys/wait.h>
 
 #include "support/charge.h"
 #include "support/child.h"
+#include "support/policy.h"
 
 #define DEBUGFS(name) "/sys/kernel/debug/" name
+#define FEW_CAPS 3
 
 static struct utile_cap_attr caps[40];
 static struct peer *receiver;
 static struct tile tile;
-static int zeroes;
+static int zeroes, view, tag;
 
 static void set_up_injection(void)
 {
@@ -161,6 +164,90 @@ static int transfer(void)
 TEST_ROOT(transfer)
 {
 	fail_each(prepare_caps, transfer);
+}
+
+static int grant(void)
+{
+	return TILE_OP(GRANT, caps, FEW_CAPS, receiver->tid);
+}
+
+TEST_ROOT(grant)
+{
+	fail_each(prepare_caps, grant);
+}
+
+static void prepare_view(void)
+{
+	prepare_caps();
+	view = view_new();
+	CHECK_OK(tile_transfer(view, UTILE_MEMBER, receiver->tid));
+}
+
+static int view_add(void)
+{
+	return TILE_OP(VIEW_ADD, caps, FEW_CAPS, view);
+}
+
+TEST_ROOT(view_add)
+{
+	fail_each(prepare_view, view_add);
+}
+
+static void prepare_label(void)
+{
+	tile = tile_with_secret();
+	tag = tag_new();
+}
+
+static int set_label(void)
+{
+	return label_add(tile.id, UTILE_SECRECY, tag);
+}
+
+TEST_ROOT(set_label)
+{
+	fail_each(prepare_label, set_label);
+}
+
+static void prepare_packing(void)
+{
+	crowd_slots();
+	tile.id = TILE_OP(CREATE);
+}
+
+static int map_packed(void)
+{
+	return tile_map(tile.id, NULL, PAGE, PROT_RW) == MAP_FAILED ? -1 : 0;
+}
+
+TEST_ROOT(map_packed)
+{
+	fail_each(prepare_packing, map_packed);
+}
+
+static void prepare_copy(void)
+{
+	tile = tile_with_secret();
+	set_fork_mode(tile.id, UTILE_FORK_COPY);
+}
+
+/* A fork that succeeds must have copied everything. */
+static int fork_with_copy(void)
+{
+	/* Bare, so that the parent meets no failure but those of the call itself. */
+	const pid_t pid = SYS(SYS_fork);
+
+	if (pid == 0) {
+		tile_unlock(tile);
+		CHECK(tile_is_intact(tile));
+		_exit(0);
+	}
+	return pid < 0 ? -1 : (int)waitpid(pid, NULL, 0);
+}
+
+TEST_ROOT(fork_with_copy)
+{
+	fail_each(prepare_copy, fork_with_copy);
 }
 
 static void prepare_offer(void)

@@ -14,10 +14,17 @@ kernel_test_support = static_library('kernel-test-support',
   'support/reader.c',
   'support/registers.S',
   'support/securityfs.c',
+  'support/settings.c',
   'support/team.c',
   'support/tile.c',
   dependencies: [test_deps, threads],
 )
+
+# Programs of more than one file
+parts = {
+  'model': ['model/choose.c', 'model/history.c', 'model/perform.c', 'model/rules.c'],
+  'soak': ['soak/board.c'],
+}
 
 foreach subject : [
   'coredump',
@@ -49,16 +56,19 @@ foreach subject : [
   'pinning',
   'revocation',
   'rights',
+  'scale',
   'signal-flow',
+  'soak',
   'stacks',
   'syscalls',
+  'toctou',
   'tracing',
   'uring',
   'views',
   'violations',
   'wiping',
 ]
-  executable('kernel-' + subject, subject + '.c',
+  executable('kernel-' + subject, subject + '.c', parts.get(subject, []),
     link_with: kernel_test_support,
     dependencies: [test_deps, threads],
     install: true,

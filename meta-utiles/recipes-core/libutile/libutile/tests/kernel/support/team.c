@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "settings.h"
+
 void team_start(struct team *team, int size)
 {
 	CHECK_LE(size, TEAM_MAX);
@@ -13,7 +15,7 @@ void team_start(struct team *team, int size)
 			.team = team,
 			.peer = peer_start(),
 			.index = i,
-			.seed = i + 1,
+			.seed = stream_seed(i),
 		};
 }
 

@@ -14,7 +14,7 @@ struct member {
 	struct peer *peer;
 	int index;
 	int steps;
-	/* For pick(). It starts from the index, so each member's choices are the same every run. */
+	/* For pick(). It comes from the test's seed and the index, so a member's choices repeat. */
 	unsigned int seed;
 };
 
