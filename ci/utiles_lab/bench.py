@@ -50,7 +50,10 @@ TARGETS = {
     "malloc_*[0-9]m*": _NO_SLOWER,
     "mmap_*": _at_most(4),
     "clone_join": _at_most(2),
+    "hot_10000_tiles": _at_most(20),
 }
+KERNEL_BYTES = "kernel_bytes_per_tile"
+KERNEL_BYTES_LIMIT = 1024
 NO_TILES_ROWS = ("syscall", "page_fault", "context_switch", "fork")
 NO_TILES_TARGET = _at_most(2)
 
@@ -141,7 +144,10 @@ def _measure(name: str, kernel: str) -> Figures:
 
 def run() -> str:
     """Returns the tables."""
-    rows = tile_rows(_measure("tiles", "production"))
+    figures = _measure("tiles", "production")
+    memory = _figure(figures, KERNEL_BYTES)
+    small = memory < KERNEL_BYTES_LIMIT
+    rows = tile_rows({name: value for name, value in figures.items() if name != KERNEL_BYTES})
     judged = [row for row in rows if row.target]
     others = [row for row in rows if not row.target]
     patched, stock = _measure("no-tiles", "production"), _measure("no-tiles", "stock")
@@ -153,13 +159,15 @@ def run() -> str:
     header = ["Operation", "Tiles", "Baseline", "Result"]
     kernels = ["Operation", "Patched", "Stock", "Result"]
     verdict = ["Target", "Verdict"]
-    met = sum(row.met for row in judged + no_tiles)
+    met = sum(row.met for row in judged + no_tiles) + small
     return "\n\n".join(
         [
             "Guest instructions for one operation, on raspi2b. See docs/performance.md.",
             _table("Operations on tiles", header + verdict, judged),
             _table("A process with no tiles", kernels + verdict, no_tiles),
             _table("Figures with no target", header, others),
-            f"{met} of {len(judged + no_tiles)} targets met",
+            f"Kernel memory for each of 10,000 tiles: {memory:,.0f} bytes. "
+            f"The target is under {KERNEL_BYTES_LIMIT:,}: {'met' if small else 'MISSED'}",
+            f"{met} of {len(judged + no_tiles) + 1} targets met",
         ]
     )
