@@ -8,7 +8,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 help:
 	@echo 'make demo       show a leak of a private key, and a tile stopping it'
 	@echo 'make test       run the linters and every test'
-	@echo 'make test-full  the same, with each kernel on both machines'
+	@echo 'make test-full  the same, with long random tests and the selftests of Linux'
 	@echo 'make bench      print the benchmark tables'
 	@echo 'make lint       run the linters alone'
 	@echo 'make shell      open a shell on the emulated Raspberry Pi'

@@ -155,7 +155,7 @@ def _parser() -> argparse.ArgumentParser:
     tests = commands.add_parser("test", help="run the linters and every test")
     parts = tests.add_mutually_exclusive_group()
     parts.add_argument("--only", action="append", default=[], choices=list(suite.PARTS))
-    parts.add_argument("--full", action="store_true", help="test each kernel on both machines")
+    parts.add_argument("--full", action="store_true", help="add the parts that take long")
     tests.set_defaults(command=_test)
     return parser
 

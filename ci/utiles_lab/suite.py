@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import bench, demo, kernel, layout, libutile, lint, ptest, pytools
+from . import bench, demo, kernel, layout, libutile, lint, long_runs, ptest, pytools, selftests
 from .errors import LabError
 from .kernel import Kernel
 from .steps import duration, say
@@ -75,10 +75,14 @@ PARTS: dict[str, Callable[[Tally], None]] = {
     "ptest": _ptests,
     "demo": _demo,
     "bench": _bench,
-    "ptest-swapped": _ptests_swapped,
 }
 # Left to `make test-full`
-SLOW_PARTS = ("ptest-swapped",)
+SLOW_PARTS: dict[str, Callable[[Tally], None]] = {
+    "ptest-swapped": _ptests_swapped,
+    **long_runs.PARTS,
+    "selftests": selftests.run,
+}
+PARTS |= SLOW_PARTS
 
 
 def run(tally: Tally, names: Sequence[str] = (), full: bool = False) -> None:
