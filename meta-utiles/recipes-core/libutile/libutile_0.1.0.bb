@@ -46,4 +46,6 @@ PACKAGE_BEFORE_PN += "${PN}-benchmarks ${PN}-examples"
 FILES:${PN}-benchmarks += "${libexecdir}/${BPN}/bench"
 FILES:${PN}-examples += "${libexecdir}/${BPN}/examples"
 
+# utile_lockdown() cancels a thread, for which glibc loads this at run time.
+RDEPENDS:${PN} += "libgcc"
 RDEPENDS:${PN}-ptest += "${PN}-examples"

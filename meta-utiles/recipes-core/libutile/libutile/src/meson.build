@@ -30,6 +30,8 @@ libutile = shared_library('utile',
     '-Wl,-z,nodelete',
     # Lockdown then protects every address that we call through the GOT.
     '-Wl,-z,relro,-z,now',
+    # The mappings of one more library would add a tenth to every fork.
+    '-static-libgcc',
   ],
   link_depends: 'libutile.map',
   version: '1.0.0',

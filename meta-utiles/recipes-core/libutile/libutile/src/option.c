@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Options of the process, and getting the C library ready for lockdown. */
+#include <dlfcn.h>
+
 #include "call.h"
 #include "heap.h"
 #include "signals.h"
@@ -26,11 +28,18 @@ static void *await_cancel(void *tid)
  */
 static int prepare_libc(void)
 {
-	/* The program's signals are not for this thread. */
-	const uint64_t mask = signals_block(~SIGNALS_OF_LIBC);
 	pthread_t thread;
-	int error = pthread_create(&thread, NULL, await_cancel, (void *)&helper_tid);
+	uint64_t mask;
+	int error;
 
+#ifdef __GLIBC__
+	/* pthread_cancel() would abort the process. */
+	if (!dlopen("libgcc_s.so.1", RTLD_NOW))
+		return ELIBACC;
+#endif
+	/* The program's signals are not for this thread. */
+	mask = signals_block(~SIGNALS_OF_LIBC);
+	error = pthread_create(&thread, NULL, await_cancel, (void *)&helper_tid);
 	signals_restore(mask);
 	if (error)
 		return error;

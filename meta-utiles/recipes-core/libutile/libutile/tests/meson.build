@@ -80,7 +80,7 @@ foreach name, build : {
 endforeach
 
 # Not linked with libutile.
-executable('unloading', 'unloading.c',
+executable('late-loading', 'late-loading.c',
   c_args: plugins_arg,
   dependencies: [threads, dependency('dl')],
   link_with: harness,

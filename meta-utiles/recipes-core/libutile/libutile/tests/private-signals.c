@@ -116,7 +116,10 @@ TEST(call_in_handler_on_a_stack_that_disarms)
 	const stack_t stack = { .ss_sp = mem, .ss_size = sizeof(mem), .ss_flags = AUTODISARM };
 
 	CHECK_OK(sigaltstack(&stack, NULL));
-	check_call_in_handler(SA_ONSTACK);
+	handle(SIGUSR1, call_scribble, SA_ONSTACK);
+	must_call(keep_across, (void *)raise_usr1);
+	CHECK_EQ(handled, 1);
+	CHECK_EQ(stats_now().tiles, 2);
 }
 
 static void *raise_usr2(void *arg)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A program without libutile loads and unloads a plugin that uses it. */
+/* A program without libutile loads it late, and unloads a plugin that uses it. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -25,6 +25,31 @@ static void *use_plugin(void *arg)
 	CHECK_EQ(dlclose(plugin), 0);
 	CHECK(!dlopen(PLUGIN, RTLD_NOW | RTLD_NOLOAD));
 	return arg;
+}
+
+static void *await_cancel(void *arg)
+{
+	for (;;)
+		pause();
+	return arg;
+}
+
+/* Only in a program like this one has nothing else loaded the unwinder. */
+TEST(lockdown_loads_the_unwinder)
+{
+	void *library = dlopen("libutile.so.1", RTLD_NOW);
+	int (*lockdown)(void) = library ? (int (*)(void))dlsym(library, "utile_lockdown") : NULL;
+	pthread_t thread;
+	void *result;
+
+	CHECK(lockdown);
+	CHECK(!dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_NOLOAD));
+	CHECK_OK(lockdown());
+	CHECK(!dlopen(PLUGIN, RTLD_NOW));
+	CHECK_EQ(pthread_create(&thread, NULL, await_cancel, NULL), 0);
+	CHECK_EQ(pthread_cancel(thread), 0);
+	CHECK_EQ(pthread_join(thread, &result), 0);
+	CHECK(result == PTHREAD_CANCELED);
 }
 
 /* Each of these would run any handler that had been left pointing at unloaded code. */
