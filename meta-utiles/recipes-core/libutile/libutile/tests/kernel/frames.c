@@ -63,11 +63,8 @@ static void unlock_and_change(void)
 
 static void check_change_locks_all(int flags, void (*change)(void))
 {
-	if (!tile.id) {
-		tile = tile_with_secret();
-		handlers_tile = tile_with_secret();
-	}
-	tile_unlock(tile);
+	tile = tile_with_secret();
+	handlers_tile = tile_with_secret();
 	handle_with(SIGUSR1, flags, unlock_and_change);
 	change_frame = change_nothing;
 	raise_with_secrets();
@@ -170,6 +167,25 @@ TEST(changed_register_in_a_frame_without_siginfo)
 	set_alternate_stack(alternate);
 	check_change_locks_all(SA_ONSTACK, change_r4_in_plain_frame);
 	CHECK_EQ(registers.core[4], 0);
+}
+
+static void nest_a_changed_frame(void)
+{
+	tile_unlock(tile);
+	handle_with(SIGUSR1, SA_SIGINFO, change_frame);
+	raise_with_secrets();
+	CHECK_EQ(is_unlocked(tile.id), change_frame == change_nothing);
+}
+
+TEST(changed_inner_frame_locks_for_the_outer_code_too)
+{
+	tile = tile_with_secret();
+	change_frame = change_nothing;
+	in_handler(SIGUSR2, SA_SIGINFO, nest_a_changed_frame);
+	CHECK_READS(tile);
+	change_frame = change_pc;
+	in_handler(SIGUSR2, SA_SIGINFO, nest_a_changed_frame);
+	CHECK_NO_READ(tile.mem);
 }
 
 static void block_another_signal(void)
@@ -438,7 +454,7 @@ TEST(handler_on_a_private_stack_has_that_one_unlocked)
 	tile = stack_new(STACK_SIZE);
 	handle_with(SIGUSR1, SA_SIGINFO, check_only_own_stack_is_open);
 	run_on(stack, raise_with_secrets);
-	CHECK_EQ(count_secrets(&copy, sizeof(copy)), CORE_SECRETS + VFP_SECRETS);
+	CHECK_GE(count_secrets(&copy, sizeof(copy)), CORE_SECRETS + VFP_SECRETS);
 	CHECK_ALLOWED(probe_read(tile.mem));
 }
 

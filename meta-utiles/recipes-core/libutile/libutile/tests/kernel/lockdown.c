@@ -432,6 +432,24 @@ TEST(new_handler_by_the_old_system_call)
 	check_refused(install_by_the_old_call, EPERM);
 }
 
+/* A handler returns into its restorer. glibc would not let a caller choose one. */
+TEST(known_handler_with_a_new_restorer)
+{
+	struct {
+		uintptr_t handler;
+		unsigned long flags;
+		uintptr_t restorer;
+		uint32_t mask[2];
+	} action;
+
+	CHECK_OK(signal(SIGUSR1, first_handler));
+	lock_down();
+	CHECK_OK(SYS(SYS_rt_sigaction, SIGUSR1, NULL, &action, sizeof(action.mask)));
+	CHECK_OK(SYS(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof(action.mask)));
+	action.restorer = (uintptr_t)second_handler;
+	CHECK_ERRNO(SYS(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof(action.mask)), EPERM);
+}
+
 TEST(default_ignore_and_the_known_handler_stay_allowed)
 {
 	struct sigaction action;
@@ -595,6 +613,17 @@ TEST(lockdown_passes_through_fork_and_ends_at_exec)
 		test_exec_helper("not_locked_down");
 	}
 	child_join(&child);
+}
+
+TEST(code_that_is_in_a_tile_already_is_left_to_its_rights)
+{
+	tile = tile_new(PAGE, PROT_RWX);
+	struct peer *peer = peer_with(tile, RIGHTS_RX);
+
+	lock_down();
+	write_code(tile.mem, 7);
+	CHECK_EQ(peer_call(peer, code_at(tile.mem), NULL).value, 7);
+	CHECK_DENIED(peer_write(peer, tile.mem, 0), tile.mem);
 }
 
 TEST(tiles_go_on_working)

@@ -374,6 +374,16 @@ TEST_ROOT(audit_records_the_first_access_of_each_kind)
 	CHECK(!next_event(&reader));
 }
 
+TEST_ROOT(audited_write_counts_as_a_read_too)
+{
+	set_up_audit();
+	open_at_end(&reader);
+	tile_lock(tile);
+	check_recorded_once(store, "write", "locked");
+	CHECK(load());
+	CHECK(!next_event(&reader));
+}
+
 TEST_ROOT(audit_records_each_thread_and_each_tile)
 {
 	set_up_audit();
@@ -414,8 +424,8 @@ TEST_ROOT(audit_starts_again_when_labels_change)
 {
 	set_up_audit();
 	open_at_end(&reader);
-	CHECK_OK(label_add(tile.id, UTILE_SECRECY, tag_new()));
-	check_recorded_once(load, "read", "label");
 	CHECK_OK(label_add(UTILE_SELF, UTILE_SECRECY, tag_new()));
-	check_recorded_once(load, "read", "label");
+	check_recorded_once(store, "write", "label");
+	CHECK_OK(label_add(tile.id, UTILE_SECRECY, tag_new()));
+	check_recorded_once(store, "write", "label");
 }
