@@ -66,7 +66,7 @@ int utile_fixup_fault(struct mm_struct *mm, unsigned long addr, unsigned int fau
 
 struct utile_frame *__utile_prepare_handler(struct ksignal *ksig);
 void __utile_enter_handler(struct utile_frame *frame, struct ksignal *ksig, bool failed);
-void __utile_sigreturn(unsigned long sp);
+void __utile_sigreturn(unsigned long sp, bool has_alt_stack);
 void __utile_notify_resume(void);
 
 static inline struct utile_frame *utile_prepare_handler(struct ksignal *ksig)
@@ -80,10 +80,10 @@ static inline void utile_enter_handler(struct utile_frame *frame, struct ksignal
 		__utile_enter_handler(frame, ksig, failed);
 }
 
-static inline void utile_sigreturn(unsigned long sp)
+static inline void utile_sigreturn(unsigned long sp, bool has_alt_stack)
 {
 	if (utile_in_use())
-		__utile_sigreturn(sp);
+		__utile_sigreturn(sp, has_alt_stack);
 }
 
 static inline void utile_notify_resume(void)
@@ -91,6 +91,8 @@ static inline void utile_notify_resume(void)
 	if (utile_in_use())
 		__utile_notify_resume();
 }
+
+bool utile_forbids_process_signal(int sig);
 
 bool utile_is_locked_down(void);
 bool utile_forbids_sigaction(int sig, const struct k_sigaction *act);
@@ -157,12 +159,17 @@ static inline void utile_enter_handler(struct utile_frame *frame, struct ksignal
 {
 }
 
-static inline void utile_sigreturn(unsigned long sp)
+static inline void utile_sigreturn(unsigned long sp, bool has_alt_stack)
 {
 }
 
 static inline void utile_notify_resume(void)
 {
+}
+
+static inline bool utile_forbids_process_signal(int sig)
+{
+	return false;
 }
 
 static inline bool utile_is_locked_down(void)

@@ -116,31 +116,40 @@ static bool may_signal(struct task_struct *task)
 	return utile_may_flow(utile_my_labels(), rcu_dereference(utile_thread(task)->labels));
 }
 
+static bool follows_flow_rule(int sig)
+{
+	/* glibc would take a refusal for a dead thread, and leave that one root. */
+	if (!sig || sig == UTILE_SIGCANCEL || sig == UTILE_SIGSETXID)
+		return false;
+	return utile_in_use() && READ_ONCE(utile_current_space()->options[UTILE_OPT_SIGNAL_FLOW]);
+}
+
+/* A signal to the caller's own process, which any of its threads may get. */
+bool utile_forbids_process_signal(int sig)
+{
+	struct task_struct *thread;
+
+	if (!follows_flow_rule(sig))
+		return false;
+
+	guard(rcu)();
+	for_each_thread(current, thread)
+		if (!may_signal(thread))
+			return true;
+	return false;
+}
+
 /* Called under tasklist_lock at times, so it cannot take the space's locks. */
 int utile_task_kill(struct task_struct *task, struct kernel_siginfo *info, int sig,
 		    const struct cred *cred)
 {
-	struct utile_space *space;
-	struct task_struct *thread;
-
 	/* With @cred the sender is not the caller. */
-	if (cred || !current->mm || !same_thread_group(task, current))
+	if (cred || !same_thread_group(task, current) || !follows_flow_rule(sig))
 		return 0;
 
-	space = utile_current_space();
-	if (!space || !READ_ONCE(space->options[UTILE_OPT_SIGNAL_FLOW]))
-		return 0;
-
-	/* glibc would take a refusal for a dead thread, and leave that one root. */
-	if (!sig || sig == UTILE_SIGCANCEL || sig == UTILE_SIGSETXID)
-		return 0;
+	if (!is_for_one_thread())
+		return utile_forbids_process_signal(sig) ? -EPERM : 0;
 
 	guard(rcu)();
-	if (is_for_one_thread())
-		return may_signal(task) ? 0 : -EPERM;
-
-	for_each_thread(current, thread)
-		if (!may_signal(thread))
-			return -EPERM;
-	return 0;
+	return may_signal(task) ? 0 : -EPERM;
 }

@@ -11,10 +11,7 @@
 
 /* The actions that the signals had at lockdown. */
 struct utile_lockdown {
-	struct {
-		__sighandler_t handler;
-		__sigrestore_t restorer;
-	} known[_NSIG];
+	struct sigaction known[_NSIG];
 };
 
 static const struct utile_lockdown *current_lockdown(void)
@@ -111,10 +108,9 @@ int utile_lock_down(struct utile_space *space)
 	seal_code(space->mm);
 
 	guard(spinlock_irq)(&sighand->siglock);
-	for (i = 0; i < _NSIG; i++) {
-		lockdown->known[i].handler = sighand->action[i].sa.sa_handler;
-		lockdown->known[i].restorer = sighand->action[i].sa.sa_restorer;
-	}
+	for (i = 0; i < _NSIG; i++)
+		lockdown->known[i] = sighand->action[i].sa;
+
 	/* Pairs with current_lockdown(). */
 	smp_store_release(&space->lockdown, lockdown);
 	return 0;
@@ -146,11 +142,16 @@ void utile_free_lockdown(struct utile_space *space)
 bool utile_forbids_sigaction(int sig, const struct k_sigaction *act)
 {
 	const struct utile_lockdown *lockdown = current_lockdown();
+	const struct sigaction *known;
 
 	if (!lockdown || act->sa.sa_handler == SIG_DFL || act->sa.sa_handler == SIG_IGN)
 		return false;
-	return act->sa.sa_handler != lockdown->known[sig - 1].handler ||
-	       act->sa.sa_restorer != lockdown->known[sig - 1].restorer;
+
+	/* SA_ONSTACK would take the frame of a cancellation off a private stack. */
+	known = &lockdown->known[sig - 1];
+	return act->sa.sa_handler != known->sa_handler ||
+	       act->sa.sa_restorer != known->sa_restorer ||
+	       (act->sa.sa_flags & ~known->sa_flags & SA_ONSTACK);
 }
 
 /* mmap and brk ask for themselves: the hook for mmap runs before mmap_lock is taken. */

@@ -23,7 +23,6 @@ static bool utile_enabled __initdata;
 
 static struct security_hook_list utile_hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(task_alloc, utile_task_alloc),
-	LSM_HOOK_INIT(task_free, utile_task_free),
 	LSM_HOOK_INIT(task_prctl, utile_task_prctl),
 	LSM_HOOK_INIT(task_kill, utile_task_kill),
 	LSM_HOOK_INIT(file_mprotect, utile_file_mprotect),

@@ -4,7 +4,6 @@
  */
 #include <linux/mman.h>
 #include <linux/security.h>
-#include <linux/utile.h>
 
 #include "account.h"
 #include "cache.h"
@@ -23,9 +22,22 @@ static int check_prot(struct utile_space *space, unsigned int prot)
 		return 0;
 
 	/* A tile must be no way round a ban on making code at run time. */
-	if (mm_flags_test(MMF_HAS_MDWE, space->mm) || utile_is_locked_down())
+	if (mm_flags_test(MMF_HAS_MDWE, space->mm))
 		return -EACCES;
 	return security_mmap_file(NULL, prot, MAP_PRIVATE | MAP_ANONYMOUS);
+}
+
+/*
+ * Needs the space's mutex. A packed tile can have no code: an instruction in it
+ * that touched another tile of the same pack could not be given both.
+ */
+static int check_code(struct utile_space *space, struct utile_tile *tile, unsigned int prot)
+{
+	if (!(prot & PROT_EXEC))
+		return 0;
+	if (space->lockdown)
+		return -EACCES;
+	return tile->cell ? -EOPNOTSUPP : 0;
 }
 
 /* Saves the caller the fault that its next access would take. */
@@ -73,15 +85,11 @@ static struct utile_region *place_at_hint(struct utile_space *space, struct util
 	}
 
 	index = utile_page_index(region, req->addr);
-	if (region->tile != tile || (region->pack && (req->prot & PROT_EXEC)))
-		return NULL;
-	return index && find_free_run(region, index, req->pages) == index ? region : NULL;
+	if (region->tile == tile && index && find_free_run(region, index, req->pages) == index)
+		return region;
+	return NULL;
 }
 
-/*
- * Code is never packed: an instruction in one cell that touched another of the
- * same pack could not be given both.
- */
 static bool wants_cell(struct utile_space *space, struct utile_tile *tile, struct map_request *req)
 {
 	return space->nr_slots >= UTILE_PACK_FROM_SLOTS && !tile->ever_mapped && !req->addr &&
@@ -97,7 +105,7 @@ static struct utile_region *place_anywhere(struct utile_space *space, struct uti
 	list_for_each_entry(region, &tile->regions, link) {
 		unsigned long first = find_free_run(region, 0, req->pages);
 
-		if (first && !(region->pack && (req->prot & PROT_EXEC))) {
+		if (first) {
 			req->addr = utile_page_addr(region, first);
 			return region;
 		}
@@ -152,6 +160,7 @@ static int try_map(struct utile_space *space, struct map_request *req)
 	unsigned int rights;
 	bool had_regions;
 	size_t charge;
+	int err;
 
 	guard(mutex)(&space->mutex);
 	tile = utile_require_change(space, req->id, UTILE_MEMORY_KINDS, UTILE_ALLOC | UTILE_OWN);
@@ -163,8 +172,9 @@ static int try_map(struct utile_space *space, struct map_request *req)
 		return -EPERM;
 
 	charge = utile_map_charge(tile, req->pages);
-	if (utile_charge(space->account, charge))
-		return -ENOMEM;
+	err = check_code(space, tile, req->prot) ?: utile_charge(space->account, charge);
+	if (err)
+		return err;
 
 	had_regions = !list_empty(&tile->regions);
 	region = place(space, tile, req);
@@ -304,10 +314,9 @@ int utile_protect(struct utile_space *space, int id, unsigned int prot)
 
 	guard(mutex)(&space->mutex);
 	tile = utile_require_change(space, id, UTILE_MEMORY_KINDS, UTILE_OWN);
-	if (IS_ERR(tile))
-		return PTR_ERR(tile);
-	if (tile->cell && (prot & PROT_EXEC))
-		return -EOPNOTSUPP;
+	err = IS_ERR(tile) ? PTR_ERR(tile) : check_code(space, tile, prot);
+	if (err)
+		return err;
 
 	scoped_guard(spinlock, &space->lock) {
 		/* To and from no access is the domain's work: the entries stay as they are. */

@@ -28,6 +28,7 @@ static_assert(sizeof_field(struct utile_hold, unlocked) * BITS_PER_BYTE > UTILE_
  * @blocked: its signal, if delivery blocked that, or 0
  * @dirty: its level has bits in holds other than that of @stack
  * @hidden: the user's frame has zeroes in place of @regs
+ * @alt_stack: the alternate stack when the signal came
  * @regs: the interrupted registers
  */
 struct utile_frame {
@@ -38,6 +39,7 @@ struct utile_frame {
 	int blocked;
 	bool dirty;
 	bool hidden;
+	stack_t alt_stack;
 	struct utile_arch_regs regs;
 };
 
@@ -189,8 +191,8 @@ struct utile_frame *__utile_prepare_handler(struct ksignal *ksig)
 	struct utile_thread *thread = utile_thread(current);
 	struct utile_frame *frame;
 
-	/* With nothing to lock, nothing needs unlocking afterwards. */
-	if (!thread->frame && RB_EMPTY_ROOT(&thread->holder.holds))
+	/* Nothing to lock, and no record that its return could be mistaken for. */
+	if (!thread->frame && !thread->left_frame && RB_EMPTY_ROOT(&thread->holder.holds))
 		return NULL;
 
 	utile_settle_signals(space);
@@ -200,6 +202,9 @@ struct utile_frame *__utile_prepare_handler(struct ksignal *ksig)
 	/* A thread has few, and a signal has no way to fail but death. */
 	frame = kzalloc(sizeof(*frame), GFP_KERNEL_ACCOUNT | __GFP_NOFAIL);
 	utile_arch_save_registers(&frame->regs);
+	frame->alt_stack.ss_sp = (void __user *)current->sas_ss_sp;
+	frame->alt_stack.ss_size = current->sas_ss_size;
+	frame->alt_stack.ss_flags = current->sas_ss_flags;
 
 	/* Cancellation unwinds through the frame. */
 	frame->hidden = ksig->sig != UTILE_SIGCANCEL && leaves_private_stack(space, ksig);
@@ -301,11 +306,18 @@ static void lock_everything(struct utile_space *space, unsigned long sp)
 	utile_free_frames(thread);
 }
 
-/* Once sigreturn has loaded the registers from the user's frame at @sp. */
-void __utile_sigreturn(unsigned long sp)
+/* Once sigreturn has loaded what it could of the user's frame at @sp. */
+void __utile_sigreturn(unsigned long sp, bool has_alt_stack)
 {
 	struct utile_space *space = utile_current_space();
 	struct utile_frame *frame = take_frame(space, sp);
+
+	/* A forged one would have the kernel write the next frame into a tile. */
+	if (frame && has_alt_stack) {
+		current->sas_ss_sp = (unsigned long)frame->alt_stack.ss_sp;
+		current->sas_ss_size = frame->alt_stack.ss_size;
+		current->sas_ss_flags = frame->alt_stack.ss_flags;
+	}
 
 	if (frame && frame->hidden)
 		utile_arch_restore_registers(&frame->regs);

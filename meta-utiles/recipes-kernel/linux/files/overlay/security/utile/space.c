@@ -158,7 +158,7 @@ unsigned int utile_total_stats(struct utile_stats_attr *total)
 	return list_count_nodes(&utile_spaces);
 }
 
-/* What is left is held by UTILE_PROCESS, or by the child of a fork that failed. */
+/* What is left is held by UTILE_PROCESS, or was half copied by a fork that failed. */
 void utile_mm_exit(struct mm_struct *mm)
 {
 	struct utile_space *space = mm->utile_space;

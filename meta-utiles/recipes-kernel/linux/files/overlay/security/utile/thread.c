@@ -58,15 +58,7 @@ static void drop_rights(struct utile_space *space, struct utile_thread *thread)
 	thread->outcast = false;
 }
 
-static void free_state(struct utile_thread *thread)
-{
-	if (unlikely(rcu_access_pointer(thread->labels)))
-		utile_replace_thread_labels(thread, NULL);
-	if (unlikely(thread->frame || thread->left_frame))
-		utile_free_frames(thread);
-}
-
-/* @task is the caller, which leaves @mm by exit or exec. */
+/* @task leaves @mm: the caller by exit or exec, or its child because the clone has failed. */
 void utile_mm_release(struct task_struct *task, struct mm_struct *mm)
 {
 	struct utile_thread *thread;
@@ -80,7 +72,10 @@ void utile_mm_release(struct task_struct *task, struct mm_struct *mm)
 
 	thread = utile_thread(task);
 	drop_rights(space, thread);
-	free_state(thread);
+	if (unlikely(rcu_access_pointer(thread->labels)))
+		utile_replace_thread_labels(thread, NULL);
+	if (unlikely(thread->frame || thread->left_frame))
+		utile_free_frames(thread);
 
 	/* The guards on registers go by the mm, and so end here. */
 	if (thread->has_unlocked)
@@ -96,17 +91,4 @@ int utile_task_alloc(struct task_struct *task, u64 clone_flags)
 	utile_arch_set_open_domains(task, 0);
 	utile_thread(task)->holder.task = task;
 	return 0;
-}
-
-/*
- * Only a task whose clone failed has anything left. If that includes holds, it
- * shared the mm of the caller, its parent, which may sleep.
- */
-void utile_task_free(struct task_struct *task)
-{
-	struct utile_thread *thread = utile_thread(task);
-
-	if (unlikely(!RB_EMPTY_ROOT(&thread->holder.holds)))
-		drop_rights(utile_current_space(), thread);
-	free_state(thread);
 }

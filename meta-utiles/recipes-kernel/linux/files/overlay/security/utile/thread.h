@@ -62,6 +62,5 @@ struct task_struct *utile_get_sibling(pid_t tid);
 int utile_drop_all(void);
 
 int utile_task_alloc(struct task_struct *task, u64 clone_flags);
-void utile_task_free(struct task_struct *task);
 
 #endif /* _SECURITY_UTILE_THREAD_H */

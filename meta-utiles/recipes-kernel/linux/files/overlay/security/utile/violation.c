@@ -40,8 +40,8 @@ static enum utile_action choose_action(struct utile_space *space, struct utile_t
 {
 	enum utile_action denial = user ? UTILE_ACTION_SIGNAL : UTILE_ACTION_EFAULT;
 
-	/* These never return to user mode, and may hold nothing. */
-	if (current->flags & (PF_KTHREAD | PF_USER_WORKER | PF_EXITING))
+	/* These never return to this program, and may hold nothing in it. */
+	if ((current->flags & (PF_KTHREAD | PF_USER_WORKER | PF_EXITING)) || current->in_execve)
 		return denial;
 
 	switch (space->options[UTILE_OPT_VIOLATION]) {
