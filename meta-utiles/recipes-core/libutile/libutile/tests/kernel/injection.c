@@ -48,6 +48,15 @@ static void unregister_rseq(void)
 #endif
 }
 
+/* glibc blocks them round a clone, and does not notice if the call that unblocks them fails. */
+static void unblock_signals(void)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	CHECK_OK(sigprocmask(SIG_SETMASK, &none, NULL));
+}
+
 /* Returns whether @operation got as far as its @nth chance to fail. */
 static bool fail_nth(int (*operation)(void), int nth, int *result)
 {
@@ -102,6 +111,7 @@ static void fail_each(void (*prepare)(void), int (*operation)(void))
 				shared->failures++;
 				CHECK_OK(operation());
 			}
+			unblock_signals();
 			tile = tile_with_secret();
 			CHECK_PROTECTED(tile);
 			_exit(0);
@@ -207,6 +217,16 @@ static int set_label(void)
 TEST_ROOT(set_label)
 {
 	fail_each(prepare_label, set_label);
+}
+
+static int lock_down(void)
+{
+	return TILE_OP(SET_OPTION, UTILE_OPT_LOCKDOWN, 1);
+}
+
+TEST_ROOT(lockdown)
+{
+	fail_each(NULL, lock_down);
 }
 
 static void prepare_packing(void)
