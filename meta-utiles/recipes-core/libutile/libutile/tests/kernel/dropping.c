@@ -129,6 +129,27 @@ TEST(later_children_of_a_leaver_get_nothing)
 	CHECK(!child_gets_the_tile());
 }
 
+static bool child_has_a_process_view(void)
+{
+	struct child child;
+
+	if (child_fork(&child)) {
+		struct peer *peer = peer_start();
+
+		share_with_the_process();
+		_exit(AS(peer, tile_rights(tile.id)) == 0);
+	}
+	return child_wait(&child) == 0;
+}
+
+TEST(later_children_of_a_leaver_are_outside_their_own_process_view)
+{
+	peer_start();
+	CHECK(child_has_a_process_view());
+	CHECK_OK(TILE_OP(DROP_ALL));
+	CHECK(!child_has_a_process_view());
+}
+
 TEST(only_thread_empties_the_process_view_and_stays_in_it)
 {
 	share_with_the_process();

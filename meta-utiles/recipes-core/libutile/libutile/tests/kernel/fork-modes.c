@@ -229,6 +229,16 @@ TEST(tag_needs_a_mode_and_a_right)
 	CHECK(peer_run(peer, child_gets, &tag));
 }
 
+TEST(child_that_gets_nothing_else_keeps_its_secrecy)
+{
+	const int tag = tag_new();
+
+	CHECK_OK(label_add(UTILE_SELF, UTILE_SECRECY, tag));
+	if (child_fork(&child))
+		_exit(!label_is(UTILE_SELF, UTILE_SECRECY, tag));
+	child_join(&child);
+}
+
 TEST(child_keeps_the_threads_labels)
 {
 	const int secret = tag_new(), trusted = tag_new();
@@ -387,16 +397,19 @@ TEST(executable_pages)
 
 TEST(packed_neighbours_follow_their_own_modes)
 {
-	use_slots(SLOTS_BEFORE_PACKING);
+	const int filler = use_slots(SLOTS_BEFORE_PACKING);
 	const struct tile copied = tile_in_mode(UTILE_FORK_COPY);
 	const struct tile wiped = neighbour_of(copied);
 	const struct tile absent = neighbour_of(copied);
 
+	CHECK_OK(TILE_OP(KILL, filler));
+	tile = (struct tile){ copied.id, tile_map(copied.id, NULL, MIB, PROT_RW), PAGE };
+	tile_fill(tile);
 	set_fork_mode(wiped.id, UTILE_FORK_WIPE);
 	CHECK_READS(absent);
 	if (child_fork(&child)) {
 		tile_unlock(copied);
-		CHECK(tile_is_intact(copied));
+		CHECK(tile_is_intact(copied) && tile_is_intact(tile));
 		CHECK_NO_READ(wiped.mem);
 		CHECK_EQ(probe_read(absent.mem).signal, SIGSEGV);
 		CHECK_ERRNO(TILE_OP(GET, absent.id), ENOENT);

@@ -412,6 +412,18 @@ TEST(hidden_registers_come_back_from_a_frame_without_siginfo)
 	check_registers_are_back();
 }
 
+/* A frame that cannot be written turns the signal into a SIGSEGV, here on the private stack. */
+TEST(hidden_registers_come_back_if_delivery_fails)
+{
+	set_up_stacks();
+	CHECK_OK(mprotect(alternate, STACK_SIZE, PROT_NONE));
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, change_nothing);
+	handle_with(SIGSEGV, SA_SIGINFO, keep_a_copy);
+	run_on(stack, raise_with_secrets);
+	CHECK_EQ(copy.info.si_signo, SIGSEGV);
+	check_registers_are_back();
+}
+
 static void take_another_signal(void)
 {
 	in_handler(SIGUSR2, SA_SIGINFO | SA_ONSTACK, check_stack_is_locked);

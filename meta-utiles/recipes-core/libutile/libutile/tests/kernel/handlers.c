@@ -402,6 +402,23 @@ TEST(deep_call_after_a_jump_waits_for_a_touch_from_above)
 	CHECK(can_copy_from_deep(stays_open));
 }
 
+static void __attribute__((noinline)) lock_from_deep(struct tile tile)
+{
+	volatile char depth[16 * KIB];
+
+	depth[0] = (char)TILE_OP(LOCK, tile.id);
+	CHECK_EQ(depth[0], 0);
+}
+
+TEST(lock_from_a_deep_call_after_a_jump_is_not_lost)
+{
+	set_up();
+	jump_out(0, false);
+	lock_from_deep(stays_open);
+	CHECK_NO_READ(stays_open.mem);
+	CHECK_READS(gets_unlocked);
+}
+
 static void unblock_own_signal(void)
 {
 	sigset_t none;

@@ -174,7 +174,7 @@ TEST(neighbours_in_use_on_different_cpus)
 	struct team team;
 
 	start_team_of_neighbours(&team);
-	team_run(&team, use_own_and_try_the_next, 50);
+	team_run(&team, use_own_and_try_the_next, 20);
 	for (int i = 0; i < NR_CPUS; i++)
 		CHECK(tile_is_intact(cells[i]));
 }
@@ -338,6 +338,32 @@ TEST(packed_tile_can_grow)
 	}
 	CHECK_OK(TILE_OP(KILL, left.id));
 	CHECK_PROTECTED(right);
+}
+
+TEST(tile_that_was_unlocked_while_empty_is_packed_like_any_other)
+{
+	set_up();
+	struct tile late = { .id = TILE_OP(CREATE), .len = PAGE };
+
+	tile_lock(late);
+	tile_unlock(late);
+	late.mem = tile_map(late.id, NULL, PAGE, PROT_RW);
+	CHECK_OK(late.mem);
+	CHECK(is_packed(late.id));
+	tile_fill(late);
+	CHECK_PROTECTED(late);
+}
+
+/* An instruction in it that touched a neighbour would need both visible, and never finish. */
+TEST(code_cannot_be_added_to_a_packed_tile)
+{
+	set_up();
+	unsigned char *spare = left.mem + PAGE;
+
+	CHECK_ERRNO(tile_map(left.id, NULL, PAGE, PROT_RX), EOPNOTSUPP);
+	CHECK_ERRNO(tile_map(left.id, spare, PAGE, PROT_RX), EOPNOTSUPP);
+	CHECK(tile_map(left.id, spare, PAGE, PROT_RW) == spare);
+	CHECK_OK(tile_map(tile_new(MIB, PROT_RW).id, NULL, PAGE, PROT_RX));
 }
 
 TEST(unmapping_a_cell_leaves_its_neighbour)

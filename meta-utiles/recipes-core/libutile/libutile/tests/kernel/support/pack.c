@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "pack.h"
 
+#include "handler.h"
+
 uintptr_t slot_of(const void *addr)
 {
 	return (uintptr_t)addr / MIB;
 }
 
-void use_slots(int count)
+int use_slots(int count)
 {
-	for (int i = 0; i < count; i++)
-		tile_new(PAGE, PROT_RW);
+	/* With its guard pages. One mapping is quicker than many, and a stack's is not charged. */
+	return stack_new(count * MIB - 2 * PAGE).id;
 }
 
 struct tile neighbour_of(struct tile tile)

@@ -12,8 +12,8 @@
 #define STRIPES 32
 
 uintptr_t slot_of(const void *addr);
-/* Takes @count slots with tiles of one page. */
-void use_slots(int count);
+/* Returns the id of the tile that has them. */
+int use_slots(int count);
 /* Once packing has begun: an unlocked tile with a secret, in the same slot as @tile. */
 struct tile neighbour_of(struct tile tile);
 
