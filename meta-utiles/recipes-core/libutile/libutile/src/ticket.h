@@ -20,7 +20,8 @@ struct ticket {
 	struct heap *heap;
 };
 
-extern _Thread_local struct ticket tickets[TICKETS] STATIC_TLS __attribute__((visibility("hidden")));
+extern _Thread_local struct ticket tickets[TICKETS] STATIC_TLS
+	__attribute__((visibility("hidden")));
 
 static inline struct ticket *ticket_for(int id)
 {
