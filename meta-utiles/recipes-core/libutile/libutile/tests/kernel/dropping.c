@@ -150,6 +150,23 @@ TEST(later_children_of_a_leaver_are_outside_their_own_process_view)
 	CHECK(!child_has_a_process_view());
 }
 
+TEST_HELPER(in_the_process_view)
+{
+	CHECK(child_has_a_process_view());
+}
+
+TEST(new_program_is_back_in_the_process_view)
+{
+	struct child child;
+
+	if (child_fork(&child)) {
+		peer_start();
+		CHECK_OK(TILE_OP(DROP_ALL));
+		test_exec_helper("in_the_process_view");
+	}
+	child_join(&child);
+}
+
 TEST(only_thread_empties_the_process_view_and_stays_in_it)
 {
 	share_with_the_process();

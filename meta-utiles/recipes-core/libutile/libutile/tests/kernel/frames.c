@@ -470,6 +470,14 @@ TEST(handler_on_a_private_stack_has_that_one_unlocked)
 	CHECK_ALLOWED(probe_read(tile.mem));
 }
 
+TEST(stack_that_a_handler_ran_on_is_locked_for_the_next)
+{
+	set_up_stacks();
+	handle_with(SIGUSR1, SA_SIGINFO, check_only_own_stack_is_open);
+	run_on(stack, raise_with_secrets);
+	in_handler(SIGUSR1, SA_SIGINFO, check_stack_is_locked);
+}
+
 TEST(alternate_stack_may_be_private)
 {
 	stack = stack_new(STACK_SIZE);

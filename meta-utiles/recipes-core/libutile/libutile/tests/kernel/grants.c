@@ -221,6 +221,15 @@ TEST(revocation_after_the_intermediaries_have_exited)
 	CHECK_ERRNO(take_back(UTILE_READ, tid), ESRCH);
 }
 
+TEST(grantee_must_be_a_thread_of_this_process)
+{
+	tile = tile_with_secret();
+	CHECK_ERRNO(CAP_OP(GRANT, tile.id, UTILE_READ, getppid()), ESRCH);
+	CHECK_ERRNO(take_back(UTILE_READ, getppid()), ESRCH);
+	CHECK_ERRNO(take_back(UTILE_READ, UTILE_OTHER_THREADS), ESRCH);
+	CHECK_OK(take_back(UTILE_READ, by_grant(NULL, UTILE_READ)->tid));
+}
+
 TEST(granter_needs_no_right_to_revoke)
 {
 	tile = tile_with_secret();

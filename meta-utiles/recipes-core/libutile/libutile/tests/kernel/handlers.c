@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <stdatomic.h>
 
+#include "support/child.h"
 #include "support/handler.h"
 #include "support/policy.h"
 
@@ -113,6 +114,20 @@ TEST(return_undoes_the_handlers_locks_and_unlocks)
 	check_as_before();
 	in_handler(SIGUSR1, 0, swap_locks);
 	check_as_before();
+	CHECK_EQ(handled, 2);
+}
+
+static void check_all_are_locked(void)
+{
+	CHECK(!can_copy(gets_unlocked) && !can_copy(stays_open));
+	handled++;
+}
+
+TEST(handler_does_not_inherit_the_unlocks_of_the_last)
+{
+	set_up();
+	in_handler(SIGUSR1, SA_SIGINFO, swap_locks);
+	in_handler(SIGUSR1, SA_SIGINFO, check_all_are_locked);
 	CHECK_EQ(handled, 2);
 }
 
@@ -256,6 +271,27 @@ TEST(handler_during_sigsuspend)
 	check_as_before();
 }
 
+static void wait_with_an_empty_mask(void)
+{
+	sigset_t mask;
+
+	sigemptyset(&mask);
+	sigaddset(&mask, SIGUSR2);
+	CHECK_OK(sigprocmask(SIG_BLOCK, &mask, NULL));
+	in_handler(SIGUSR2, SA_SIGINFO, check_all_are_locked);
+	sigemptyset(&mask);
+	CHECK_ERRNO(sigsuspend(&mask), EINTR);
+	check_all_are_locked();
+}
+
+TEST(sigsuspend_in_a_handler_does_not_end_it)
+{
+	set_up();
+	in_handler(SIGUSR1, SA_SIGINFO, wait_with_an_empty_mask);
+	CHECK_EQ(handled, 2);
+	check_as_before();
+}
+
 static void note_access(int sig)
 {
 	(void)sig;
@@ -353,6 +389,38 @@ TEST(jump_from_an_alternate_stack_above)
 	call_on_stack(stacks + STACK_SIZE - PAGE, jump_and_check);
 }
 
+/* A fortified siglongjmp() refuses to go down to another ordinary stack. */
+static void *bare_target[5];
+static struct tile private_stack;
+
+static void swap_and_jump_bare(void)
+{
+	swap_locks();
+	__builtin_longjmp(bare_target, 1);
+}
+
+static void take_a_signal_and_jump(void)
+{
+	in_handler(SIGUSR1, SA_NODEFER, swap_and_jump_bare);
+}
+
+static void jump_from_the_private_stack(void)
+{
+	if (__builtin_setjmp(bare_target) == 0)
+		run_on(private_stack, take_a_signal_and_jump);
+	check_as_after_a_call();
+}
+
+TEST(jump_from_a_private_stack_above)
+{
+	static unsigned char low_stack[STACK_SIZE] __attribute__((aligned(8)));
+
+	set_up();
+	private_stack = stack_new(STACK_SIZE);
+	CHECK_GT((uintptr_t)private_stack.mem, (uintptr_t)low_stack);
+	call_on_stack(low_stack + STACK_SIZE, jump_from_the_private_stack);
+}
+
 TEST(system_call_is_the_first_to_follow_a_jump)
 {
 	set_up();
@@ -439,15 +507,15 @@ TEST(handler_that_unblocks_its_signal_counts_as_over)
 
 static void move_to_a_private_stack(void)
 {
-	tile_unlock(gets_unlocked);
-	run_on(gets_unlocked, check_load_is_denied);
+	tile_unlock(private_stack);
+	run_on(private_stack, check_load_is_denied);
 }
 
 TEST(handler_that_moves_to_a_private_stack_is_not_over)
 {
 	set_up();
-	gets_unlocked = stack_new(STACK_SIZE);
-	tile_lock(gets_unlocked);
+	private_stack = stack_new(STACK_SIZE);
+	tile_lock(private_stack);
 	set_alternate_stack(map_ordinary(STACK_SIZE));
 	in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, move_to_a_private_stack);
 	CHECK_EQ(handled, 1);
@@ -479,6 +547,33 @@ static void catch_an_inner_jump(void)
 	CHECK_NO_READ(stays_open.mem);
 }
 
+static void nest_a_jump(void)
+{
+	in_handler(SIGUSR2, SA_SIGINFO, swap_and_jump);
+}
+
+TEST(jump_past_a_handler_that_changed_no_lock)
+{
+	set_up();
+	if (sigsetjmp(target, 1) == 0)
+		in_handler(SIGUSR1, SA_SIGINFO, nest_a_jump);
+	check_as_after_a_call();
+}
+
+static void catch_an_inner_jump_and_return(void)
+{
+	if (sigsetjmp(target, 0) == 0)
+		nest_a_jump();
+}
+
+TEST(return_is_the_first_to_follow_an_inner_jump)
+{
+	set_up();
+	in_handler(SIGUSR1, SA_SIGINFO, catch_an_inner_jump_and_return);
+	check_as_before();
+	in_handler(SIGUSR1, SA_SIGINFO, check_all_are_locked);
+}
+
 TEST(jump_from_one_handler_into_another)
 {
 	set_up();
@@ -505,6 +600,29 @@ TEST(jump_out_of_two_handlers)
 	CHECK_READS(gets_unlocked);
 	CHECK_NO_READ(stays_open.mem);
 	CHECK_NO_READ(gets_locked.mem);
+}
+
+TEST_HELPER(outside_any_handler)
+{
+	set_up();
+	in_handler(SIGUSR2, SA_SIGINFO, swap_locks);
+	check_as_before();
+}
+
+static void exec_helper(void)
+{
+	test_exec_helper("outside_any_handler");
+}
+
+TEST(exec_ends_a_handler)
+{
+	struct child child;
+
+	if (child_fork(&child)) {
+		set_up();
+		in_handler(SIGUSR1, SA_SIGINFO, exec_helper);
+	}
+	child_join(&child);
 }
 
 /* The code at each level, from 0 outside any handler, has a tile of its own unlocked. */

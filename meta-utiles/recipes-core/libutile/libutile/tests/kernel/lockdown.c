@@ -185,6 +185,20 @@ static int file_of_a_page(void)
 	return fd;
 }
 
+TEST(protect_anonymous_code)
+{
+	check_sealed(protect, map_file(-1, PROT_RX, MAP_PRIVATE));
+}
+
+TEST(writable_data_next_to_code_is_not_sealed)
+{
+	static unsigned char spare_data[PAGE] __attribute__((aligned(PAGE))) = { 7 };
+
+	lock_down();
+	CHECK(!protect((unsigned char *)spare_relro));
+	CHECK(protect(spare_data));
+}
+
 TEST(read_only_data_away_from_code_is_not_sealed)
 {
 	unsigned char *data = map_file(file_of_a_page(), PROT_READ, MAP_PRIVATE);
@@ -521,6 +535,23 @@ TEST(fork_mode_loosens_only_on_a_tag_or_before_any_memory)
 	tile = tile_new(4 * MIB, PROT_RW);
 	CHECK_OK(TILE_OP(UNMAP, tile.id, tile.mem, tile.len));
 	CHECK_ERRNO(TILE_OP(SET_FORK, tile.id, UTILE_FORK_COPY), EPERM);
+}
+
+TEST(child_cannot_loosen_the_fork_mode_of_its_copy)
+{
+	struct child child;
+
+	tile = tile_with_secret();
+	CHECK_OK(TILE_OP(UNMAP, tile.id, tile.mem, tile.len));
+	set_fork_mode(tile.id, UTILE_FORK_WIPE);
+	lock_down();
+	if (child_fork(&child)) {
+		tile_unlock(tile);
+		CHECK_ERRNO(TILE_OP(SET_FORK, tile.id, UTILE_FORK_COPY), EPERM);
+		set_fork_mode(tile.id, UTILE_FORK_ABSENT);
+		_exit(0);
+	}
+	child_join(&child);
 }
 
 static intptr_t add_filter(unsigned int flags)

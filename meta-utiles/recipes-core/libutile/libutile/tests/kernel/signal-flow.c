@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* UTILE_OPT_SIGNAL_FLOW. Every signal stays blocked, so what was sent shows as pending. */
+#include "support/child.h"
 #include "support/policy.h"
 
 #define SIGCANCEL 32
@@ -160,6 +161,20 @@ TEST(only_a_signal_to_the_process_concerns_a_third_thread)
 	CHECK(!arrives(by_kill_of_own_tid, SIGUSR1));
 	CHECK_OK(AS(third, label_remove(UTILE_SELF, UTILE_INTEGRITY, tag)));
 	CHECK(arrives(by_kill_of_own_tid, SIGUSR1));
+}
+
+TEST(signal_to_another_process_needs_no_flow)
+{
+	struct child child;
+
+	set_up();
+	set_option(UTILE_OPT_SIGNAL_FLOW, 1);
+	if (child_fork(&child))
+		child_park(&child);
+	child_meet(&child);
+	CHECK_OK(label_add(UTILE_SELF, UTILE_SECRECY, tag));
+	CHECK(!arrives(by_kill, SIGUSR1));
+	child_kill(&child);
 }
 
 TEST(signals_of_glibc_are_exempt)

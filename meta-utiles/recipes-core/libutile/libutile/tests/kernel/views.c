@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Named views, and the view that every thread is in. */
+#include <sched.h>
+
+#include "support/child.h"
 #include "support/policy.h"
 #include "support/race.h"
 
@@ -325,6 +328,31 @@ TEST(process_view_has_present_and_future_threads)
 	CHECK_OK(CAP_OP(VIEW_REMOVE, tile.id, UTILE_READ, UTILE_PROCESS));
 	CHECK_PEER_SHUT_OUT(present, tile);
 	CHECK_PEER_SHUT_OUT(future, tile);
+}
+
+static int unlock_and_read(void *unused)
+{
+	(void)unused;
+	return TILE_OP(UNLOCK, tile.id) == -1 || probe_read(tile.mem).signal;
+}
+
+static bool vfork_child_reads(void)
+{
+	const size_t size = 64 * KIB;
+	struct child child = { .socket = -1 };
+
+	child.pid = clone(unlock_and_read, map_ordinary(size) + size,
+			  CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+	CHECK_OK(child.pid);
+	return child_wait(&child) == 0;
+}
+
+TEST(process_view_has_processes_that_share_the_memory)
+{
+	tile = tile_with_secret();
+	CHECK(!vfork_child_reads());
+	CHECK_OK(CAP_OP(VIEW_ADD, tile.id, UTILE_READ, UTILE_PROCESS));
+	CHECK(vfork_child_reads());
 }
 
 TEST(any_thread_adds_its_rights_to_the_process_view)
