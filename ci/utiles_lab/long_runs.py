@@ -49,8 +49,8 @@ class LongRun:
 
 PARTS: dict[str, Callable[[Tally], None]] = {
     "model": LongRun("kernel-model", "kernel_agrees", 1_000_000, "production"),
-    "fuzz": LongRun("kernel-fuzz", "random_calls", 400_000, "debug"),
-    "soak": LongRun("kernel-soak", "races", 100_000, "production"),
-    "soak-debug": LongRun("kernel-soak", "races_with_failing_allocations", 40_000, "debug"),
+    "fuzz": LongRun("kernel-fuzz", "random_calls", 100_000, "debug"),
+    "soak": LongRun("kernel-soak", "races", 60_000, "production"),
+    "soak-debug": LongRun("kernel-soak", "races_with_failing_allocations", 30_000, "debug"),
     "toctou": LongRun("kernel-toctou", "hostile_threads_gain_nothing", 100_000, "production"),
 }

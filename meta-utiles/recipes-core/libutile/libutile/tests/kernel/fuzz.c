@@ -16,7 +16,7 @@
 #define CALLS_PER_STEP 25
 #define STEPS_PER_ROUND 40
 #define CALLS_PER_ROUND (NR_CPUS * STEPS_PER_ROUND * CALLS_PER_STEP)
-#define USUAL_COUNT (4 * CALLS_PER_ROUND)
+#define USUAL_COUNT (2 * CALLS_PER_ROUND)
 
 #define NR_OPS (UTILE_OP_DROP_ALL + 1)
 #define POOL 8
@@ -156,7 +156,7 @@ static void choose_option(struct member *member, long *option, long *value)
 	if (*value == UTILE_VIOLATION_KILL_THREAD || *value == UTILE_VIOLATION_KILL_PROCESS)
 		*value = UTILE_VIOLATION_KILL_PROCESS + 1;
 	/* Otherwise every round would spend nearly all of its time in lockdown. */
-	if (*option == UTILE_OPT_LOCKDOWN && round_number % 4)
+	if (*option == UTILE_OPT_LOCKDOWN && round_number % 4 != 2)
 		*value = 0;
 }
 

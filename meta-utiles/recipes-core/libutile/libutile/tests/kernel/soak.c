@@ -36,6 +36,8 @@ static struct {
 	atomic_int wrong_reads;
 } *tally;
 
+static const char *const allocators[] = { "failslab", "fail_page_alloc" };
+
 static enum { PLAIN, INJECTING, CONTROL } mode;
 static int round_number;
 static struct team team;
@@ -309,12 +311,34 @@ static void step(struct member *member)
 	}
 }
 
+static void set_fault_knob(const char *allocator, const char *name, long long value)
+{
+	char path[128];
+
+	FORMAT(path, DEBUGFS("%s/%s"), allocator, name);
+	test_set_knob(path, value);
+}
+
+/* One allocation in 30, 400 or 100. Few forks get through at the highest rate. */
+static void set_failure_rate(void)
+{
+	static const int intervals[] = { 10, 3, 40 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(allocators); i++) {
+		set_fault_knob(allocators[i], "interval",
+			       intervals[round_number % ARRAY_SIZE(intervals)]);
+		set_fault_knob(allocators[i], "probability", 10);
+	}
+}
+
 static void run_round(void)
 {
 	const struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
 	struct child child;
 
 	name_round();
+	if (mode == INJECTING)
+		set_failure_rate();
 	if (child_fork(&child)) {
 		CHECK_OK(sigaction(SIGUSR1, &action, NULL));
 		scratch = open_scratch_file();
@@ -378,21 +402,13 @@ TEST(races)
 		soak();
 }
 
-static void set_fault_knob(const char *allocator, const char *name, long long value)
-{
-	char path[128];
-
-	FORMAT(path, DEBUGFS("%s/%s"), allocator, name);
-	test_set_knob(path, value);
-}
-
 /*
  * Pages of user memory are spared, as they are by default: any kernel kills a process whose signal
  * frame it cannot write.
  */
 TEST_ROOT(races_with_failing_allocations)
 {
-	static const char *const allocators[] = { "failslab", "fail_page_alloc" };
+	long long injected = 0;
 
 	need_file(DEBUGFS("failslab"));
 	need_file(DEBUGFS("fail_page_alloc"));
@@ -402,14 +418,9 @@ TEST_ROOT(races_with_failing_allocations)
 		set_fault_knob(allocators[i], "task-filter", 1);
 		set_fault_knob(allocators[i], "ignore-gfp-wait", 0);
 		set_fault_knob(allocators[i], "times", FAILURES_ALLOWED);
-		/* One in 500, so that some forks get through. */
-		set_fault_knob(allocators[i], "interval", 50);
-		set_fault_knob(allocators[i], "probability", 10);
 	}
 	mode = INJECTING;
 	soak_and_look_for_leaks();
-
-	long long injected = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(allocators); i++)
 		injected += FAILURES_ALLOWED -

@@ -12,7 +12,7 @@
 #define NR_HOSTILE 1023
 /* So many attack each privileged thread. */
 #define WAVE 31
-/* An attacker starts a thread of its own on its first attempt, and then on one in this many. */
+/* An attacker starts a thread of its own in one attempt of this many. */
 #define CLONE_INTERVAL 8
 #define SMALL_STACK (64 * KIB)
 
@@ -129,11 +129,12 @@ static int run_attack(int wanted)
 		pthread_t thread;
 
 		sem_init(&hostiles[i].go, 0, 0);
+		hostiles[i].attempts = i; /* so that each wave has some that clone */
 		CHECK_EQ(pthread_create(&thread, &small_stack, attack, &hostiles[i]), 0);
 	}
 	for (; attempts < wanted || attempts < NR_HOSTILE; attempts += WAVE)
 		create_privileged_thread();
-	CHECK_GE(their_children, NR_HOSTILE);
+	CHECK_GE(their_children, NR_HOSTILE / CLONE_INTERVAL);
 	return attempts;
 }
 
@@ -157,5 +158,5 @@ TEST(the_same_attack_reads_a_tile_that_all_may_read)
 	CHECK_OK(TILE_OP(VIEW_ADD, &readable, 1, UTILE_PROCESS));
 	CHECK_EQ(run_attack(NR_HOSTILE), NR_HOSTILE);
 	CHECK_EQ(reads_by_hostiles, NR_HOSTILE);
-	CHECK_EQ(reads_by_their_children, NR_HOSTILE);
+	CHECK_EQ(reads_by_their_children, their_children);
 }
