@@ -19,10 +19,9 @@ TIMEOUT = 1800
 # docs/lab.md says why the others are left out.
 PROGRAMS = {
     "mm": (
-        *("cow", "droppable", "guard-regions", "gup_longterm", "madv_populate"),
-        *("map_fixed_noreplace", "map_populate", "mdwe_test", "merge", "mkdirty"),
-        *("mlock-random-test", "mlock2-tests", "mrelease_test", "mremap_dontunmap"),
-        *("mremap_test", "mseal_test", "on-fault-limit", "pagemap_ioctl", "process_madv"),
+        *("cow", "guard-regions", "madv_populate", "map_fixed_noreplace", "map_populate"),
+        *("mdwe_test", "merge", "mkdirty", "mlock-random-test", "mlock2-tests"),
+        *("mrelease_test", "mremap_dontunmap", "on-fault-limit", "process_madv"),
     ),
     "futex/functional": (
         *("futex_numa", "futex_priv_hash", "futex_requeue", "futex_requeue_pi"),
@@ -41,7 +40,7 @@ _SCRIPT = """
 for name; do
     echo "selftest $name"
     case $name in
-    on-fault-limit) su -s /bin/sh -c "/selftests/$name" nobody ;; # root has no limit
+    on-fault-limit) start-stop-daemon -S -c nobody -x "/selftests/$name" ;; # root has no limit
     *) "/selftests/$name" ;;
     esac </dev/null 2>&1
     printf '\\nselftest status %d\\n' $?

@@ -322,8 +322,10 @@ static int map(const struct thread *self, const struct operation *op)
 
 	NEED(is_enforceable(op->arg), EINVAL);
 	TRY(check(self, op->id, TILE, UTILE_ALLOC | UTILE_OWN, UNLOCKED | FLOW));
-	if (op->arg & PROT_EXEC)
+	if (op->arg & PROT_EXEC) {
 		TRY(check(self, op->id, TILE, UTILE_EXEC | UTILE_OWN, 0));
+		NEED(!tile->packed, EOPNOTSUPP);
+	}
 	if (!tile->has_had_memory)
 		tile->packed = model.crowded && !(op->arg & PROT_EXEC);
 	tile->has_had_memory = true;
