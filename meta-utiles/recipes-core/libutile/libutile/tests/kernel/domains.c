@@ -102,8 +102,9 @@ TEST(domain_changes_hands_without_its_holders)
 	const struct tile shared = tile_with_secret();
 	struct peer *peer = peer_with(shared, RIGHTS_RW);
 
-	CHECK_ALLOWED(peer_read(peer, shared.mem));
 	for (int i = 0; i < 2 * NR_DOMAINS; i++) {
+		/* Each time, since the signal for a denied read closes the peer's domains. */
+		CHECK_ALLOWED(peer_read(peer, shared.mem));
 		tiles[i] = tile_with_secret();
 		CHECK_DENIED(peer_read(peer, tiles[i].mem), tiles[i].mem);
 	}

@@ -47,6 +47,16 @@ TEST(reader_and_writer_take_turns)
 	CHECK_GE(tile_stats().mode_switches, ROUNDS);
 }
 
+TEST(read_of_one_page_opens_no_other_for_writing)
+{
+	set_up();
+	struct peer *reader = peer_with(tile, UTILE_READ);
+
+	CHECK_ALLOWED(probe_write(data, 1));
+	CHECK_ALLOWED(peer_read(reader, tile.mem));
+	CHECK_DENIED(peer_write(reader, data, 0), data);
+}
+
 TEST(system_calls_obey_the_callers_rights)
 {
 	set_up();

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* KILL, UNMAP, PROTECT and REVOKE are in force on every CPU by the time that they return. */
+#include <string.h>
+#include <sys/xattr.h>
+
 #include "support/race.h"
 
 static void kill_tile(struct tile tile)
@@ -109,4 +112,47 @@ TEST(copy_under_way_reads_no_more)
 				CHECK_EQ(copy[end - 1], 0);
 		}
 	}
+}
+
+/* Files are copied a page at a time, but an attribute goes out in one uaccess. */
+#define ATTRIBUTE "user.ones"
+
+static struct tile target;
+static int attribute_file;
+static atomic_bool has_copied;
+
+static int copy_until_denied(void *arg)
+{
+	(void)arg;
+	pin_to_cpu(1);
+	while (!probe_write(target.mem, 0).signal &&
+	       !probe_write(target.mem + target.len - 1, 0).signal) {
+		if (fgetxattr(attribute_file, ATTRIBUTE, target.mem, target.len) < 0)
+			return errno;
+		has_copied = true;
+	}
+	return 0;
+}
+
+/* If the return from the IPI reopened the domain, every copy would be whole or not begun. */
+TEST(single_copy_is_cut_short)
+{
+	struct peer *copier = peer_start();
+
+	target = tile_new(RACE_TILE_SIZE, PROT_RW);
+	attribute_file = open_scratch_file();
+	memset(target.mem, 1, target.len);
+	CHECK_OK(fsetxattr(attribute_file, ATTRIBUTE, target.mem, target.len, 0));
+	pin_to_cpu(0);
+
+	for (int round = 0; round < 1000; round++) {
+		has_copied = false;
+		tile_share(target, RIGHTS_RW, copier);
+		peer_post(copier, copy_until_denied, NULL);
+		AWAIT(has_copied);
+		CHECK_OK(tile_revoke(target.id, UTILE_READ, copier->tid));
+		if (peer_wait(copier) == EFAULT && target.mem[0] && !target.mem[target.len - 1])
+			return;
+	}
+	FAIL("no revocation stopped a copy half way");
 }
