@@ -102,6 +102,8 @@ TEST(domain_changes_hands_without_its_holders)
 	const struct tile shared = tile_with_secret();
 	struct peer *peer = peer_with(shared, RIGHTS_RW);
 
+	/* Open in a sleeping thread alone, it is the first to be evicted. */
+	tile_lock(shared);
 	for (int i = 0; i < 2 * NR_DOMAINS; i++) {
 		/* Each time, since the signal for a denied read closes the peer's domains. */
 		CHECK_ALLOWED(peer_read(peer, shared.mem));

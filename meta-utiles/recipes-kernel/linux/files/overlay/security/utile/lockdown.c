@@ -94,7 +94,8 @@ static void seal_code(struct mm_struct *mm)
 
 int utile_lock_down(struct utile_space *space)
 {
-	struct sighand_struct *sighand = current->sighand;
+	/* Only the thread itself replaces it. */
+	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
 	struct utile_lockdown *lockdown;
 	unsigned int i;
 
