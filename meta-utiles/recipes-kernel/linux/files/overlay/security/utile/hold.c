@@ -124,7 +124,7 @@ static bool publish(struct utile_space *space, struct utile_hold *hold, unsigned
 		hold->audited = 0;
 	hold->rights = rights;
 	hold->access = access;
-	if (task && !utile_may_open(hold))
+	if (task && utile_is_open(hold) && !utile_may_open(hold))
 		utile_close(space, hold);
 
 	if (rights || hold->audited)

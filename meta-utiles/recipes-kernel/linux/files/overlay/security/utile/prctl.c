@@ -310,8 +310,6 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return op_switch_set(space, (const int __user *)a, b, op == UTILE_OP_UNLOCK_SET);
 	case UTILE_OP_SET_FORK:
 		return utile_set_fork_mode(space, a, b);
-	case UTILE_OP_OFFER:
-		return utile_offer((const void __user *)a, b);
 	case UTILE_OP_SET_NAME:
 		return op_set_name(space, a, (const char __user *)b);
 	case UTILE_OP_GET_NAME:
@@ -337,5 +335,9 @@ int utile_task_prctl(int option, unsigned long op, unsigned long a, unsigned lon
 		if (op == UTILE_OP_LOCK)
 			return utile_lock(space, a);
 	}
+
+	/* And this comes before every clone. */
+	if (op == UTILE_OP_OFFER && space && !c)
+		return utile_offer((const void __user *)a, b);
 	return dispatch(op, a, b, c);
 }
