@@ -200,6 +200,31 @@ TEST(signal_mask_is_not_a_register)
 	CHECK_READS(tile);
 }
 
+static void move_the_alternate_stack(void)
+{
+	handler_context->uc_stack = (stack_t){ .ss_sp = alternate, .ss_size = STACK_SIZE };
+}
+
+static bool frame_moves_the_alternate_stack(void *to)
+{
+	stack_t now;
+
+	alternate = to;
+	in_handler(SIGUSR1, SA_SIGINFO, move_the_alternate_stack);
+	CHECK_OK(sigaltstack(NULL, &now));
+	return now.ss_sp == to;
+}
+
+TEST(changed_uc_stack_does_not_send_the_next_frame_into_a_tile)
+{
+	CHECK(frame_moves_the_alternate_stack(map_ordinary(STACK_SIZE)));
+	tile = tile_new(STACK_SIZE, PROT_RW);
+	tile_fill(tile);
+	CHECK(!frame_moves_the_alternate_stack(tile.mem));
+	in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, change_nothing);
+	CHECK(tile_is_intact(tile));
+}
+
 static void return_through_own_frame(void)
 {
 	return_through(handler_info);
@@ -451,6 +476,21 @@ TEST(jump_from_an_alternate_stack_back_to_a_private_one)
 {
 	set_up_stacks();
 	run_on(stack, jump_back_to_the_stack);
+}
+
+/* The second frame lies where the first did, and by then the thread has no right on anything. */
+TEST(later_return_does_not_get_the_registers_of_a_handler_that_jumped)
+{
+	stack = stack_new(STACK_SIZE);
+	set_alternate_stack(map_ordinary(STACK_SIZE));
+	handle_with(SIGUSR1, SA_SIGINFO | SA_ONSTACK, keep_a_copy_and_jump);
+	if (sigsetjmp(target, 1) == 0) {
+		run_on(stack, raise_with_secrets);
+		FAIL("the first signal has returned");
+	}
+	CHECK_OK(TILE_OP(KILL, stack.id));
+	in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, change_nothing);
+	CHECK((struct frame *)handler_info == original);
 }
 
 static void check_only_own_stack_is_open(void)

@@ -182,6 +182,25 @@ TEST(operations_on_an_untouched_or_evicted_tile)
 	CHECK_EQ(tile_stats().violations, 0);
 }
 
+/* This reads each word under a spinlock, and after a fault starts again from the first. */
+TEST(waitv_across_more_tiles_than_domains)
+{
+	struct futex_waitv words[2 * NR_DOMAINS];
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		tile = tile_with_secret();
+		words[i] = (struct futex_waitv){
+			.val = *(uint32_t *)tile.mem,
+			.uaddr = (uintptr_t)tile.mem,
+			.flags = FUTEX_32 | FUTEX_PRIVATE_FLAG,
+		};
+	}
+	*tile.mem = 0;
+	CHECK_ERRNO(SYS(SYS_futex_waitv, words, ARRAY_SIZE(words)), EAGAIN);
+	tile_lock(tile);
+	CHECK_ERRNO(SYS(SYS_futex_waitv, words, ARRAY_SIZE(words)), EFAULT);
+}
+
 static void check_all_fail(void *word)
 {
 	CHECK_ERRNO(add_one(word), EFAULT);

@@ -126,6 +126,30 @@ TEST(child_tid_is_not_written_into_a_tile)
 	CHECK(tile_is_intact(tile));
 }
 
+/* The thread can never be joined, since glibc's own word is no longer cleared. */
+static void exit_with_tid_address(struct tile tile, void *word)
+{
+	struct peer *peer = peer_with(tile, RIGHTS_RW);
+	static long call[7] = { SYS_exit };
+
+	CHECK_ALLOWED(peer_write(peer, tile.mem, tile_byte(tile)));
+	CHECK_OK(AS(peer, SYS(SYS_set_tid_address, word)));
+	peer_post(peer, run_syscall, call);
+	AWAIT(tgkill(getpid(), peer->tid, 0) == -1);
+}
+
+/* Clearing that word is what lets a join return. */
+TEST(rights_end_before_the_tid_is_cleared)
+{
+	const struct tile tile = tile_with_secret();
+	pid_t ordinary = -1;
+
+	exit_with_tid_address(tile, &ordinary);
+	CHECK_EQ(ordinary, 0);
+	exit_with_tid_address(tile, tile.mem);
+	CHECK(tile_is_intact(tile));
+}
+
 TEST(forked_child)
 {
 	unsigned char *ordinary = map_ordinary(PAGE);

@@ -464,6 +464,24 @@ TEST(known_handler_with_a_new_restorer)
 	CHECK_ERRNO(SYS(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof(action.mask)), EPERM);
 }
 
+static int install_with(int sig, int flags)
+{
+	const struct sigaction action = { .sa_handler = first_handler, .sa_flags = flags };
+
+	return sigaction(sig, &action, NULL);
+}
+
+TEST(known_handler_cannot_move_to_the_alternate_stack)
+{
+	CHECK_OK(install_with(SIGUSR1, 0));
+	CHECK_OK(install_with(SIGUSR2, SA_ONSTACK));
+	lock_down();
+	CHECK_ERRNO(install_with(SIGUSR1, SA_ONSTACK), EPERM);
+	CHECK_OK(install_with(SIGUSR1, SA_RESTART));
+	CHECK_OK(install_with(SIGUSR2, 0));
+	CHECK_OK(install_with(SIGUSR2, SA_ONSTACK));
+}
+
 TEST(default_ignore_and_the_known_handler_stay_allowed)
 {
 	struct sigaction action;

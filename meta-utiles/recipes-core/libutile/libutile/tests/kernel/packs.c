@@ -236,6 +236,21 @@ TEST(futexes_in_neighbours)
 		    EFAULT);
 }
 
+TEST(futex_waitv_on_neighbours)
+{
+	set_up();
+	const unsigned int flags = FUTEX_32 | FUTEX_PRIVATE_FLAG;
+	/* Only the second differs, so the call has to get past the first. */
+	const struct futex_waitv words[] = {
+		{ .val = *(uint32_t *)left.mem, .uaddr = (uintptr_t)left.mem, .flags = flags },
+		{ .val = 0, .uaddr = (uintptr_t)right.mem, .flags = flags },
+	};
+
+	CHECK_ERRNO(SYS(SYS_futex_waitv, words, ARRAY_SIZE(words)), EAGAIN);
+	tile_lock(right);
+	CHECK_ERRNO(SYS(SYS_futex_waitv, words, ARRAY_SIZE(words)), EFAULT);
+}
+
 TEST(protecting_a_hidden_cell_leaves_its_neighbour)
 {
 	set_up();

@@ -91,6 +91,21 @@ static int by_pidfd(int sig)
 	return SYS(SYS_pidfd_send_signal, SYS(SYS_pidfd_open, getpid()), sig);
 }
 
+/* A thread may choose a positive code when it names itself, and then passes for the kernel. */
+static int by_queue_as_the_kernel(int sig)
+{
+	const siginfo_t info = { .si_code = SI_KERNEL };
+
+	return SYS(SYS_rt_sigqueueinfo, gettid(), sig, &info);
+}
+
+static int by_pidfd_as_the_kernel(int sig)
+{
+	const siginfo_t info = { .si_signo = sig, .si_code = SI_KERNEL };
+
+	return SYS(SYS_pidfd_send_signal, SYS(SYS_pidfd_open, gettid()), sig, &info);
+}
+
 static void check_needs_a_flow(send_fn send)
 {
 	set_up();
@@ -135,6 +150,16 @@ TEST(queued_for_the_process)
 TEST(pidfd)
 {
 	check_needs_a_flow(by_pidfd);
+}
+
+TEST(queued_with_the_kernels_code)
+{
+	check_needs_a_flow(by_queue_as_the_kernel);
+}
+
+TEST(pidfd_with_the_kernels_code)
+{
+	check_needs_a_flow(by_pidfd_as_the_kernel);
 }
 
 TEST(flow_goes_from_sender_to_receiver)

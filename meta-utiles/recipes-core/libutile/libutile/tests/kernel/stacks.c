@@ -177,6 +177,23 @@ TEST(stack_ends_with_its_thread)
 	CHECK_UNMAPPED(stack.mem);
 }
 
+static void *mark_a_stack_and_exit(void *unused)
+{
+	mark_a_stack(unused);
+	return NULL;
+}
+
+TEST(stack_is_gone_when_a_join_returns)
+{
+	pthread_t thread;
+
+	CHECK_EQ(pthread_create(&thread, NULL, mark_a_stack_and_exit, NULL), 0);
+	CHECK_EQ(pthread_join(thread, NULL), 0);
+	CHECK_GT(stack.id, 0);
+	CHECK_UNMAPPED(stack.mem);
+	CHECK_EQ(tile_stats().resident_bytes, 0);
+}
+
 TEST_ROOT(stack_is_wiped_when_its_thread_exits)
 {
 	struct peer *peer = peer_start();

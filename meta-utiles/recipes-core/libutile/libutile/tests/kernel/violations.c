@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What comes of a violation, under each value of UTILE_OPT_VIOLATION. */
+#include <linux/futex.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -99,7 +100,7 @@ static void check_thread_is_killed(bool (*make_access)(void))
 	attempt_in_a_thread();
 	check_stopped_short();
 	CHECK_READS(bystander);
-	AWAIT(TILE_OP(GET, tile.id) == -1);
+	CHECK_ERRNO(TILE_OP(GET, tile.id), ENOENT);
 }
 
 TEST(kill_thread_from_user_mode)
@@ -115,6 +116,18 @@ TEST(kill_thread_in_a_system_call)
 TEST(kill_thread_in_a_file_copy)
 {
 	check_thread_is_killed(copy_to_file);
+}
+
+static bool exec_a_path(void)
+{
+	char *const none[] = { NULL };
+
+	return SYS(SYS_execve, tile.mem, none, none) == -1 && errno == ENOENT;
+}
+
+TEST(kill_thread_in_an_exec_that_fails)
+{
+	check_thread_is_killed(exec_a_path);
 }
 
 static void check_process_dies(int action, bool (*make_access)(void), void (*run)(void))
@@ -234,6 +247,40 @@ TEST_ROOT(event_names_the_action)
 		CHECK_FIELD(line, "action", rows[i].action);
 		CHECK_FIELD(line, "origin", rows[i].origin);
 		CHECK_FIELD(line, "cause", "locked");
+	}
+}
+
+/* A thread that is to be killed dies when it next has work to do on its way to user mode. */
+TEST_HELPER(use_a_tile)
+{
+	tile = tile_with_secret();
+	/* Putting the last reference to a file is such work. */
+	CHECK_OK(dup2(open_scratch_file(), open_scratch_file()));
+	CHECK_PROTECTED(tile);
+}
+
+/* Exec walks the list of robust mutexes when it is too late to fail. */
+TEST_ROOT(violation_at_the_end_of_an_exec_spares_the_new_program)
+{
+	static const int actions[] = { UTILE_VIOLATION_KILL_THREAD, UTILE_VIOLATION_KILL_PROCESS };
+	const size_t head_size = sizeof(struct robust_list_head);
+	struct child child;
+
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
+		open_at_end(&reader);
+		if (child_fork(&child)) {
+			set_up(actions[i]);
+			tile = tile_new(PAGE, PROT_RW);
+			CHECK_OK(SYS(SYS_set_robust_list, tile.mem, head_size));
+			tile_lock(tile);
+			test_exec_helper("use_a_tile");
+		}
+		child_join(&child);
+		const char *line = next_event(&reader);
+
+		CHECK(line);
+		CHECK_FIELD(line, "origin", "kernel");
+		CHECK_FIELD(line, "action", "efault");
 	}
 }
 
