@@ -200,6 +200,24 @@ TEST(signal_mask_is_not_a_register)
 	CHECK_READS(tile);
 }
 
+static void unblock_outer_signal(void)
+{
+	CHECK_OK(sigdelset(&handler_context->uc_sigmask, SIGUSR1));
+}
+
+static void return_to_a_changed_mask(void)
+{
+	in_handler(SIGUSR2, SA_SIGINFO, unblock_outer_signal);
+	CHECK_NO_READ(tile.mem);
+}
+
+TEST(changed_mask_does_not_end_the_outer_handler)
+{
+	tile = tile_with_secret();
+	in_handler(SIGUSR1, SA_SIGINFO, return_to_a_changed_mask);
+	CHECK_READS(tile);
+}
+
 static void move_the_alternate_stack(void)
 {
 	handler_context->uc_stack = (stack_t){ .ss_sp = alternate, .ss_size = STACK_SIZE };

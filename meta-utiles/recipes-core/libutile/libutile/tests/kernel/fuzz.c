@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "support/child.h"
+#include "support/pack.h"
 #include "support/securityfs.h"
 #include "support/settings.h"
 #include "support/team.h"
@@ -346,7 +347,7 @@ static void run_round(void)
 	bystander = tile_with_secret();
 	CHECK_OK(TILE_OP(SET_FORK, bystander.id, UTILE_FORK_COPY));
 	if (round_number % 2)
-		crowd_slots();
+		use_slots(SLOTS_BEFORE_PACKING);
 	inaccessible = bad_pointer();
 	team_start(&team, NR_CPUS);
 	for (int i = 0; i < NR_CPUS; i++)

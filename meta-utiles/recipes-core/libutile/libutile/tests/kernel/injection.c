@@ -11,6 +11,7 @@
 
 #include "support/charge.h"
 #include "support/child.h"
+#include "support/pack.h"
 #include "support/policy.h"
 
 #define DEBUGFS(name) "/sys/kernel/debug/" name
@@ -231,7 +232,7 @@ TEST_ROOT(lockdown)
 
 static void prepare_packing(void)
 {
-	crowd_slots();
+	use_slots(SLOTS_BEFORE_PACKING);
 	tile.id = TILE_OP(CREATE);
 }
 

@@ -17,6 +17,7 @@
 #include "model/history.h"
 #include "model/perform.h"
 #include "support/child.h"
+#include "support/pack.h"
 #include "support/settings.h"
 #include "support/tile.h"
 
@@ -253,7 +254,7 @@ static void add_tile(void)
 static int hold_crowd(void *unused)
 {
 	(void)unused;
-	return crowd_slots().id;
+	return use_slots(SLOTS_BEFORE_PACKING);
 }
 
 static void __attribute__((noreturn)) run_episode(void)

@@ -13,6 +13,7 @@
 #include "soak/board.h"
 #include "support/charge.h"
 #include "support/child.h"
+#include "support/pack.h"
 #include "support/securityfs.h"
 #include "support/settings.h"
 
@@ -343,7 +344,7 @@ static void run_round(void)
 		CHECK_OK(sigaction(SIGUSR1, &action, NULL));
 		scratch = open_scratch_file();
 		if (round_number % 2)
-			crowd_slots();
+			use_slots(SLOTS_BEFORE_PACKING);
 		team_start(&team, NR_CPUS);
 		team_run(&team, set_up_member, 1);
 		team_run(&team, step, INT32_MAX);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "pack.h"
 
-#include "handler.h"
-
 uintptr_t slot_of(const void *addr)
 {
 	return (uintptr_t)addr / MIB;
@@ -10,8 +8,18 @@ uintptr_t slot_of(const void *addr)
 
 int use_slots(int count)
 {
-	/* With its guard pages. One mapping is quicker than many, and a stack's is not charged. */
-	return stack_new(count * MIB - 2 * PAGE).id;
+	const size_t len = MIB - 2 * PAGE;
+	const int id = TILE_OP(CREATE);
+
+	/* One page keeps each slot, so that this is within the limits of a small board. */
+	CHECK_OK(id);
+	while (count--) {
+		unsigned char *mem = tile_map(id, NULL, len, PROT_NONE);
+
+		CHECK_OK(mem);
+		CHECK_OK(TILE_OP(UNMAP, id, mem + PAGE, len - PAGE));
+	}
+	return id;
 }
 
 struct tile neighbour_of(struct tile tile)

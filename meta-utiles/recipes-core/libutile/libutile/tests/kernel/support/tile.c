@@ -110,11 +110,6 @@ void evict_all(void)
 	}
 }
 
-struct tile crowd_slots(void)
-{
-	return tile_new(256 * MIB, PROT_NONE);
-}
-
 void write_code(unsigned char *mem, unsigned char value)
 {
 	/* In the ARM instruction set: mov r0, #value; bx lr */

@@ -55,9 +55,6 @@ struct utile_stats_attr tile_stats(void);
  */
 void evict_all(void);
 
-/* Returns a tile with so many slots that small tiles are packed from now on. */
-struct tile crowd_slots(void);
-
 /* Puts a function that returns @value at @mem. */
 void write_code(unsigned char *mem, unsigned char value);
 int (*code_at(const unsigned char *mem))(void *);

@@ -306,6 +306,16 @@ static void lock_everything(struct utile_space *space, unsigned long sp)
 	utile_free_frames(thread);
 }
 
+/* A mask that comes from a frame may be forged, so it is no sign of a jump out of an outer one. */
+static void distrust_mask(void)
+{
+	struct utile_frame *frame;
+
+	for (frame = utile_thread(current)->frame; frame; frame = frame->outer)
+		if (frame->blocked && !sigismember(&current->blocked, frame->blocked))
+			frame->blocked = 0;
+}
+
 /* Once sigreturn has loaded what it could of the user's frame at @sp. */
 void __utile_sigreturn(unsigned long sp, bool has_alt_stack)
 {
@@ -323,6 +333,7 @@ void __utile_sigreturn(unsigned long sp, bool has_alt_stack)
 		utile_arch_restore_registers(&frame->regs);
 	else if (!frame || !utile_arch_same_registers(&frame->regs))
 		lock_everything(space, sp);
+	distrust_mask();
 	kfree_sensitive(frame);
 }
 
