@@ -101,7 +101,7 @@ TEST(violations)
 	CHECK_EQ(tile_stats().violations, 2);
 }
 
-TEST(totals)
+TEST_ROOT(totals)
 {
 	const union counters before = parse_counters(read_text(SECURITYFS("stats")));
 	const long long processes = total("processes");
@@ -142,9 +142,14 @@ TEST_ROOT(list_of_processes)
 	AWAIT(!line_of_process(child.pid));
 }
 
-TEST(only_root_lists_processes)
+TEST(only_root_reads_the_counters_of_others)
 {
-	const int fd = open(SECURITYFS("processes"), O_RDONLY | O_CLOEXEC);
+	const char *const files[] = { SECURITYFS("processes"), SECURITYFS("stats") };
 
-	CHECK(geteuid() == 0 ? fd >= 0 : fd == -1 && errno == EACCES);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		const int fd = open(files[i], O_RDONLY | O_CLOEXEC);
+
+		test_context("%s", files[i]);
+		CHECK(geteuid() == 0 ? fd >= 0 : fd == -1 && errno == EACCES);
+	}
 }

@@ -356,7 +356,8 @@ static void run_round(void)
 	CHECK_PROTECTED(bystander);
 }
 
-TEST(random_calls)
+/* Only root can read the totals, so it is the children that are unprivileged. */
+TEST_ROOT(random_calls)
 {
 	const int rounds = 1 + (test_count(USUAL_COUNT) - 1) / CALLS_PER_ROUND;
 	const long long mapped = total("mapped_bytes");
@@ -368,6 +369,8 @@ TEST(random_calls)
 
 		test_context("UTILE_TEST_SEED=%u, round %d", test_seed(), round_number);
 		if (child_fork(&child)) {
+			if (round_number % 4 > 1)
+				test_become_user(TEST_NOBODY);
 			run_round();
 			_exit(0);
 		}
@@ -401,7 +404,7 @@ static void churn_and_count(struct member *member)
 	++*churned;
 }
 
-TEST(process_killed_in_the_middle_of_operations)
+TEST_ROOT(process_killed_in_the_middle_of_operations)
 {
 	const long long processes = total("processes");
 	const long long resident = total("resident_bytes");
@@ -412,6 +415,8 @@ TEST(process_killed_in_the_middle_of_operations)
 
 		*churned = 0;
 		if (child_fork(&child)) {
+			if (round % 2)
+				test_become_user(TEST_NOBODY);
 			team_start(&team, NR_CPUS);
 			team_run(&team, churn_and_count, INT32_MAX);
 		}
