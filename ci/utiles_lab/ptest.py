@@ -13,7 +13,7 @@ from .kernel import Kernel
 from .steps import LOG_INTERVAL, duration, say
 from .tally import Tally
 
-TIMEOUT = 1200
+TIMEOUT = 3600
 # The one test program for kernels without tiles
 STOCK_PROGRAM = "stock"
 

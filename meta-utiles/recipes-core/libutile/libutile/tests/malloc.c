@@ -251,16 +251,20 @@ TEST(thousand_small_heaps)
 	}
 }
 
-static long resident_pages(void)
+/* Writable ordinary memory: the sixth field. Unlike the resident size, it is exact. */
+static long data_pages(void)
 {
 	int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-	char text[128] = "";
+	char text[128] = "", *next = text;
+	long pages = 0;
 
 	CHECK_OK(fd);
 	CHECK_GT(read(fd, text, sizeof(text) - 1), 0);
 	close(fd);
-	CHECK(strchr(text, ' '));
-	return strtol(strchr(text, ' '), NULL, 10);
+	for (int field = 0; field < 6; field++)
+		pages = strtol(next, &next, 10);
+	CHECK_GT(pages, 0);
+	return pages;
 }
 
 /* Half of these tiles are killed by the kernel alone, when the thread ends. */
@@ -276,22 +280,20 @@ static void *use_many_tiles(void *arg)
 	return arg;
 }
 
-static long resident_pages_after(int threads)
+static long data_pages_after(int threads)
 {
 	while (threads--)
 		finish(start_with(0, 0, use_many_tiles, NULL));
-	/* A join can return before the kernel has finished with the thread. */
-	while (stats_now().tiles)
-		usleep(1000);
-	return resident_pages();
+	CHECK_EQ(stats_now().tiles, 0);
+	return data_pages();
 }
 
 TEST(dead_tiles_leave_nothing_behind)
 {
-	long pages = resident_pages_after(6);
+	long pages = data_pages_after(6);
 
 	/* Records of these 1,500 heaps would take 46 pages, or 23 for either half. */
-	CHECK_LE(resident_pages_after(15), pages + 12);
+	CHECK_LE(data_pages_after(15), pages + 12);
 }
 
 TEST(heap_memory_cannot_be_unmapped)

@@ -13,7 +13,7 @@ test_deps = declare_dependency(
 
 install_data('run-ptest', install_dir: ptest_dir, install_mode: 'rwxr-xr-x')
 
-support = static_library('support', 'private.c', 'support.c',
+support = static_library('support', 'dirty.S', 'private.c', 'support.c',
   # Exceptions pass through must_call().
   c_args: '-fexceptions',
   dependencies: test_deps,

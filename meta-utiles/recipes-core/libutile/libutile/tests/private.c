@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
+#include "dirty.h"
 #include "private.h"
 
 #define ALTSTACK_SIZE	(128 * KB)
-#define PATTERN		0x5ec2e75e
 /* r1 to r3 and ip, d0 to d7, and d16 to d31. */
 #define DUMP_WORDS	(4 + 16 + 32)
-
-#define STRING(x)	#x
-#define EXPANDED(x)	STRING(x)
 
 void *must_call(void *(*fn)(void *), void *arg)
 {
@@ -94,35 +91,6 @@ void use_altstack(int flags)
 	CHECK_OK(stack.ss_sp);
 	CHECK_OK(sigaltstack(&stack, NULL));
 }
-
-void call_and_dump(void *(*fn)(void *), uint32_t *dump);
-
-__asm__(".pushsection .text\n"
-	".syntax unified\n"
-	".fpu vfpv3\n"
-	".p2align 2\n"
-	".globl dirty_registers\n"
-	".type dirty_registers, %function\n"
-	"dirty_registers:\n"
-	"	movw r1, #:lower16:" EXPANDED(PATTERN) "\n"
-	"	movt r1, #:upper16:" EXPANDED(PATTERN) "\n"
-	"	mov r2, r1\n"
-	"	mov r3, r1\n"
-	"	mov ip, r1\n"
-	"	.irp n, 0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
-	"	vmov d\\n, r1, r1\n"
-	"	.endr\n"
-	"	bx lr\n"
-	".type call_and_dump, %function\n"
-	"call_and_dump:\n"
-	"	push {r4, lr}\n"
-	"	mov r4, r1\n"
-	"	blx r0\n"
-	"	stmia r4!, {r1-r3, ip}\n"
-	"	vstmia r4!, {d0-d7}\n"
-	"	vstmia r4!, {d16-d31}\n"
-	"	pop {r4, pc}\n"
-	".popsection\n");
 
 int dirty_words_after(void *(*fn)(void *))
 {
