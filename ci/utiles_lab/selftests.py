@@ -21,7 +21,7 @@ PROGRAMS = {
     "mm": (
         *("cow", "guard-regions", "madv_populate", "map_fixed_noreplace", "map_populate"),
         *("mdwe_test", "merge", "mkdirty", "mlock-random-test", "mlock2-tests"),
-        *("mrelease_test", "mremap_dontunmap", "on-fault-limit", "process_madv"),
+        *("mrelease_test", "mremap_dontunmap", "mremap_test", "on-fault-limit", "process_madv"),
     ),
     "futex/functional": (
         *("futex_numa", "futex_priv_hash", "futex_requeue", "futex_requeue_pi"),
@@ -41,7 +41,7 @@ for name; do
     echo "selftest $name"
     case $name in
     on-fault-limit) start-stop-daemon -S -c nobody -x "/selftests/$name" ;; # root has no limit
-    *) "/selftests/$name" ;;
+    *) timeout 120 "/selftests/$name" ;;
     esac </dev/null 2>&1
     printf '\\nselftest status %d\\n' $?
 done
@@ -105,7 +105,7 @@ def compare(stock: list[str], patched: list[str]) -> None:
 
 def _run_on(name: str) -> Results:
     root = program.prepare(["/bin/sh", "-c", _SCRIPT, "sh", *NAMES], [f"{build()}:/selftests"])
-    guest = qemu.Guest(Kernel.load(name).build(), root)
+    guest = qemu.Guest(Kernel.load(name).build(), root, "virt")
     say(f"running the kernel's selftests on the {name} kernel")
     start = time.monotonic()
     results = parse(guest.output(TIMEOUT))
