@@ -19,6 +19,7 @@ struct shared {
 static int tile;
 static struct shared *shared;
 static sem_t ready;
+static volatile bool spinning;
 static void *hole;
 
 /* The clean-up handlers that have run, in order. */
@@ -93,6 +94,7 @@ static void check_ending(void (*end)(void), void (*provoke)(pthread_t), const vo
 
 		test_context("%s thread", private ? "private" : "ordinary");
 		memset(trail, 0, sizeof(trail));
+		spinning = false;
 		hole = mmap(NULL, 32 * MB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		CHECK_OK(hole);
 		CHECK_OK((private ? utile_clone_private : utile_clone)(&thread, NULL, &cap, 1,
@@ -102,8 +104,7 @@ static void check_ending(void (*end)(void), void (*provoke)(pthread_t), const vo
 		CHECK(finish(thread) == result);
 		if (strcmp(trail, "imo") != 0)
 			FAIL("the handlers that ran were \"%s\"", trail);
-		while (stats_now().tiles > 1)
-			sched_yield();
+		CHECK_EQ(stats_now().tiles, 1);
 	}
 }
 
@@ -117,12 +118,6 @@ TEST(pthread_exit)
 	check_ending(exit_thread, NULL, trail);
 }
 
-static void cancel_when_ready(pthread_t thread)
-{
-	CHECK_OK(sem_wait(&ready));
-	CHECK_EQ(pthread_cancel(thread), 0);
-}
-
 static void cancel_self(void)
 {
 	CHECK_EQ(pthread_cancel(pthread_self()), 0);
@@ -134,18 +129,25 @@ TEST(pending_cancel)
 	check_ending(cancel_self, NULL, PTHREAD_CANCELED);
 }
 
+/* In our own code: on ARM, most of the C library has no unwind tables. */
 static void spin(void)
 {
 	/* NOLINTNEXTLINE(bugprone-*,cert-*): this is what is being tested */
 	CHECK_EQ(pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL), 0);
-	CHECK_OK(sem_post(&ready));
-	for (;;)
+	for (spinning = true; spinning;)
+		;
+}
+
+static void cancel_when_spinning(pthread_t thread)
+{
+	while (!spinning)
 		sched_yield();
+	CHECK_EQ(pthread_cancel(thread), 0);
 }
 
 TEST(asynchronous_cancel)
 {
-	check_ending(spin, cancel_when_ready, PTHREAD_CANCELED);
+	check_ending(spin, cancel_when_spinning, PTHREAD_CANCELED);
 }
 
 static void stop_waiting(void *arg)
