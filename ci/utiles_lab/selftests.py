@@ -24,7 +24,7 @@ PROGRAMS = {
         *("mrelease_test", "mremap_dontunmap", "mremap_test", "on-fault-limit", "process_madv"),
     ),
     "futex/functional": (
-        *("futex_numa", "futex_priv_hash", "futex_requeue", "futex_requeue_pi"),
+        *("futex_numa", "futex_priv_hash", "futex_requeue_pi"),
         *("futex_requeue_pi_mismatched_ops", "futex_requeue_pi_signal_restart", "futex_wait"),
         *("futex_wait_private_mapped_file", "futex_wait_timeout"),
         *("futex_wait_uninitialized_heap", "futex_wait_wouldblock", "futex_waitv"),

@@ -294,13 +294,13 @@ static void set_up_member(struct member *member)
 	self->seed = stream_seed(round_number * NR_CPUS + self->index);
 	for (int i = 0; i < BOARDS_EACH; i++)
 		board_renew(&boards[self->index][i], self);
-	/* The threads and processes that it starts inherit this. */
-	if (mode == INJECTING)
-		write_text("/proc/thread-self/make-it-fail", "1");
 }
 
 static void step(struct member *member)
 {
+	/* Only now that the thread is on its CPU. What it starts inherits this. */
+	if (mode == INJECTING && member->steps == 0)
+		write_text("/proc/thread-self/make-it-fail", "1");
 	act();
 	if (member->steps > STEPS_PER_ROUND / NR_CPUS)
 		sched_yield();
