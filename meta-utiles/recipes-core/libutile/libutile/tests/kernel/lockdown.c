@@ -199,7 +199,18 @@ TEST(writable_data_next_to_code_is_not_sealed)
 	CHECK(protect(spare_data));
 }
 
-TEST(read_only_data_away_from_code_is_not_sealed)
+/* As when something has been mapped into the hole between the loader's segments. */
+TEST(relro_that_is_parted_from_its_code)
+{
+	const int fd = file_of_a_page();
+	unsigned char *mem = map_ordinary(3 * PAGE);
+
+	CHECK_OK(mmap(mem, PAGE, PROT_RX, MAP_PRIVATE | MAP_FIXED, fd, 0));
+	CHECK_OK(mmap(mem + 2 * PAGE, PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0));
+	check_sealed(protect, mem + 2 * PAGE);
+}
+
+TEST(read_only_data_of_another_file_is_not_sealed)
 {
 	unsigned char *data = map_file(file_of_a_page(), PROT_READ, MAP_PRIVATE);
 	unsigned char *code = map_file(file_of_a_page(), PROT_RX, MAP_PRIVATE);

@@ -5,6 +5,7 @@
 #include <linux/mman.h>
 #include <linux/sched/signal.h>
 #include <linux/utile.h>
+#include <linux/xarray.h>
 
 #include "account.h"
 #include "lockdown.h"
@@ -44,52 +45,59 @@ static bool has_writable_code(struct mm_struct *mm)
 	return false;
 }
 
-static void seal_range(struct mm_struct *mm, unsigned long start, unsigned long end)
+static unsigned long file_index(const struct vm_area_struct *vma)
 {
-	VMA_ITERATOR(vmi, mm, start);
-	struct vm_area_struct *vma;
-
-	/* Without VM_MAYREAD it would pass for a tile's. Code always has it. */
-	for_each_vma_range(vmi, vma, end)
-		if ((vma->vm_flags & VM_MAYREAD) &&
-		    ((vma->vm_flags & VM_EXEC) || !(vma->vm_flags & (VM_WRITE | VM_SHARED))))
-			vm_flags_set(vma, VM_UTILE_SEALED);
+	return (unsigned long)vma->vm_file / sizeof(long);
 }
 
-/*
- * An ELF object is a run of mappings of one file, some of them executable. Its
- * read-only ones are constants and RELRO. A data file that is mapped read-only
- * is left alone, so that it can still be unmapped.
- */
-static void seal_code(struct mm_struct *mm)
+static int find_code_files(struct mm_struct *mm, struct xarray *files)
 {
 	VMA_ITERATOR(vmi, mm, 0);
 	struct vm_area_struct *vma;
-	struct file *file = NULL;
-	unsigned long start = 0;
-	bool is_code = false;
+	int err;
 
 	for_each_vma(vmi, vma) {
-		/* The holes between an object's segments may be anonymous. */
-		if (!vma->vm_file) {
-			if (vma->vm_flags & VM_EXEC)
-				seal_range(mm, vma->vm_start, vma->vm_end);
-			if (!(vma->vm_flags & VM_ACCESS_FLAGS) && !vma_is_utile(vma))
-				continue;
-		}
+		if (!vma->vm_file || !(vma->vm_flags & VM_EXEC))
+			continue;
 
-		if (vma->vm_file != file) {
-			file = vma->vm_file;
-			start = vma->vm_start;
-			is_code = false;
-		}
-
-		is_code |= file && (vma->vm_flags & VM_EXEC);
-		if (is_code) {
-			seal_range(mm, start, vma->vm_end);
-			start = vma->vm_end;
-		}
+		err = xa_err(xa_store(files, file_index(vma), vma->vm_file, GFP_KERNEL_ACCOUNT));
+		if (err)
+			return err;
 	}
+	return 0;
+}
+
+/*
+ * The read-only mappings of an open file that also has executable ones are its
+ * constants and RELRO. Other mappings may lie between them. A data file is left
+ * alone, so that it can still be unmapped.
+ */
+static bool is_part_of_code(const struct vm_area_struct *vma, struct xarray *files)
+{
+	/* Without it, a sealed mapping would pass for a tile's. Code always has it. */
+	if (!(vma->vm_flags & VM_MAYREAD))
+		return false;
+	if (vma->vm_flags & VM_EXEC)
+		return true;
+	return !(vma->vm_flags & (VM_WRITE | VM_SHARED)) && xa_load(files, file_index(vma));
+}
+
+static int seal_code(struct mm_struct *mm)
+{
+	VMA_ITERATOR(vmi, mm, 0);
+	struct vm_area_struct *vma;
+	struct xarray files;
+	int err;
+
+	xa_init(&files);
+	err = find_code_files(mm, &files);
+	if (!err) {
+		for_each_vma(vmi, vma)
+			if (is_part_of_code(vma, &files))
+				vm_flags_set(vma, VM_UTILE_SEALED);
+	}
+	xa_destroy(&files);
+	return err;
 }
 
 int utile_lock_down(struct utile_space *space)
@@ -98,6 +106,7 @@ int utile_lock_down(struct utile_space *space)
 	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
 	struct utile_lockdown *lockdown;
 	unsigned int i;
+	int err;
 
 	if (has_writable_code(space->mm))
 		return -EBUSY;
@@ -106,7 +115,11 @@ int utile_lock_down(struct utile_space *space)
 	if (!lockdown)
 		return -ENOMEM;
 
-	seal_code(space->mm);
+	err = seal_code(space->mm);
+	if (err) {
+		utile_free(space->account, lockdown, sizeof(*lockdown));
+		return err;
+	}
 
 	guard(spinlock_irq)(&sighand->siglock);
 	for (i = 0; i < _NSIG; i++)
@@ -129,8 +142,7 @@ int utile_copy_lockdown(struct utile_space *space, const struct utile_space *par
 	*space->lockdown = *parent->lockdown;
 
 	/* The mappings may have been copied just before the parent's were sealed. */
-	seal_code(space->mm);
-	return 0;
+	return seal_code(space->mm);
 }
 
 void utile_free_lockdown(struct utile_space *space)
