@@ -481,22 +481,6 @@ TEST(revocation_stops_writes_on_other_cpus)
 	race_each(race_writes, share_through_first_spinner, take_back_write);
 }
 
-/* Returns a new thread with the id that @peer had. */
-static struct peer *replace(struct peer *peer)
-{
-	const pid_t tid = peer->tid;
-	char previous[16];
-
-	FORMAT(previous, "%d", tid - 1);
-	/* The number becomes free a moment after the thread is gone. */
-	do {
-		peer_stop(peer);
-		write_text("/proc/sys/kernel/ns_last_pid", previous);
-		peer = peer_start();
-	} while (peer->tid != tid);
-	return peer;
-}
-
 /* The namespace keeps others from taking the id. */
 static void in_pid_namespace(void (*check)(void))
 {
@@ -516,7 +500,7 @@ static void reuse_grantees_id(void)
 {
 	struct peer *grantee = by_grant(NULL, RIGHTS_RW);
 	struct peer *last = by_transfer(grantee, RIGHTS_RW);
-	struct peer *successor = replace(grantee);
+	struct peer *successor = peer_replace(grantee);
 
 	CHECK_PEER_SHUT_OUT(successor, tile);
 	CHECK_OK(grant(UTILE_READ, successor));
@@ -539,7 +523,7 @@ static void reuse_granters_id(void)
 	struct peer *grantee = by_grant(granter, RIGHTS_RW);
 
 	CHECK_OK(AS(granter, take_back(UTILE_WRITE, grantee->tid)));
-	struct peer *successor = replace(granter);
+	struct peer *successor = peer_replace(granter);
 
 	CHECK_OK(AS(successor, take_back(UTILE_READ, grantee->tid)));
 	CHECK_EQ(rights_of(grantee), UTILE_READ);
@@ -555,7 +539,7 @@ static void reuse_members_id(void)
 	struct peer *member = by_view(NULL, UTILE_READ);
 
 	CHECK_PEER_READS(member, tile);
-	struct peer *successor = replace(member);
+	struct peer *successor = peer_replace(member);
 
 	CHECK_PEER_SHUT_OUT(successor, tile);
 }

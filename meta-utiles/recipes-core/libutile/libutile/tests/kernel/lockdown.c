@@ -220,16 +220,6 @@ TEST(read_only_data_of_another_file_is_not_sealed)
 	CHECK(protect(data));
 }
 
-static int open_userfaultfd(void)
-{
-	const int fd = SYS(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
-
-	if (fd < 0 && errno == ENOSYS)
-		test_skip("there is no userfaultfd");
-	CHECK_OK(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
-	return fd;
-}
-
 static bool watch(int fd, const unsigned char *page)
 {
 	struct uffdio_register request = {

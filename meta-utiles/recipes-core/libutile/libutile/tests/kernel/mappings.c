@@ -272,16 +272,6 @@ TEST(ksm)
 	CHECK_PROTECTED(tile);
 }
 
-static int open_userfaultfd(void)
-{
-	const int fd = SYS(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
-
-	if (fd < 0 && errno == ENOSYS)
-		test_skip("there is no userfaultfd");
-	CHECK_OK(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
-	return fd;
-}
-
 static bool register_range(int fd, const unsigned char *mem, size_t len)
 {
 	struct uffdio_register request = {

@@ -442,17 +442,9 @@ static void check_reused_tid(void)
 {
 	const struct tile tile = tile_with_secret();
 	struct peer *peer = peer_with(tile, RIGHTS_RW);
-	const pid_t tid = peer->tid;
-	char previous[16];
 
 	CHECK_ALLOWED(peer_read(peer, tile.mem));
-	FORMAT(previous, "%d", tid - 1);
-	/* The number becomes free a moment after the thread is gone. */
-	do {
-		peer_stop(peer);
-		write_text("/proc/sys/kernel/ns_last_pid", previous);
-		peer = peer_start();
-	} while (peer->tid != tid);
+	peer = peer_replace(peer);
 
 	CHECK_EQ(AS(peer, tile_rights(tile.id)), 0);
 	CHECK_DENIED(peer_read(peer, tile.mem), tile.mem);

@@ -3,11 +3,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/userfaultfd.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 static cpu_set_t all_cpus;
 
@@ -159,4 +162,14 @@ void pin_to_cpu(int index)
 void await_sleep(pid_t tid)
 {
 	AWAIT(strstr(read_text("/proc/%d/task/%d/stat", tid, tid), ") S "));
+}
+
+int open_userfaultfd(void)
+{
+	const int fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+
+	if (fd < 0 && errno == ENOSYS)
+		test_skip("there is no userfaultfd");
+	CHECK_OK(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
+	return fd;
 }

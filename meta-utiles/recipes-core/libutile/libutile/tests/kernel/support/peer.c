@@ -148,3 +148,18 @@ int peer_syscall(long *args)
 {
 	return delegate ? peer_run(delegate, run_syscall, args) : run_syscall(args);
 }
+
+struct peer *peer_replace(struct peer *peer)
+{
+	const pid_t tid = peer->tid;
+	char previous[16];
+
+	FORMAT(previous, "%d", tid - 1);
+	/* The number becomes free a moment after the thread is gone. */
+	do {
+		peer_stop(peer);
+		write_text("/proc/sys/kernel/ns_last_pid", previous);
+		peer = peer_start();
+	} while (peer->tid != tid);
+	return peer;
+}

@@ -25,6 +25,8 @@ struct peer *peer_try_start(void);
 struct peer *peer_start(void);
 /* Returns once the kernel has let go of the thread's id. */
 void peer_stop(struct peer *peer);
+/* Returns a new thread with the id that @peer had. Needs root, and a pid namespace to be sure. */
+struct peer *peer_replace(struct peer *peer);
 
 /* Returns once the peer has begun the job. */
 void peer_post(struct peer *peer, int (*job)(void *), void *arg);
