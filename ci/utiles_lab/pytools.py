@@ -13,7 +13,8 @@ _REQUIREMENTS = layout.CI / "requirements.txt"
 
 def python() -> list[str | Path]:
     """Returns the start of a command that runs the environment's interpreter."""
-    host.require(["python3-venv"])
+    # kas cannot be imported without git.
+    host.require(["git", "python3-venv"])
 
     def make(into: Path) -> None:
         step = cache.step("pytools", "installing the Python linters and pytest")
