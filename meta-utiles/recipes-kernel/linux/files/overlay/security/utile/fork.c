@@ -50,9 +50,6 @@ static bool arrives(struct utile_tile *tile)
 	return rights & utile_label_access(utile_thread(current), tile) & UTILE_READ;
 }
 
-#define for_each_tile(tile, next, space) \
-	rbtree_postorder_for_each_entry_safe(tile, next, &(space)->tiles, node)
-
 /* Most children exec at once. Those that get nothing are spared a space, and can be traced. */
 static bool child_needs_space(struct utile_space *parent)
 {
@@ -62,7 +59,7 @@ static bool child_needs_space(struct utile_space *parent)
 	    !utile_has_default_options(parent))
 		return true;
 
-	for_each_tile(tile, next, parent)
+	utile_for_each_tile(tile, next, parent)
 		if (arrives(tile))
 			return true;
 	return false;
@@ -158,7 +155,7 @@ static int fill_space(struct utile_space *space, struct utile_thread *child,
 	if (err)
 		return err;
 
-	for_each_tile(tile, next, parent) {
+	utile_for_each_tile(tile, next, parent) {
 		err = arrives(tile) ? copy_tile(space, child, parent, tile) : 0;
 		if (err)
 			return err;

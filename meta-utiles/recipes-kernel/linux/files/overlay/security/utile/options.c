@@ -48,7 +48,7 @@ static void end_audits(struct utile_space *space)
 	struct utile_hold *hold;
 
 	/* An audit alone never keeps a tile alive, so the tree does not change. */
-	rbtree_postorder_for_each_entry_safe(tile, next, &space->tiles, node) {
+	utile_for_each_tile(tile, next, space) {
 		hlist_for_each_entry(hold, &tile->holds, link)
 			utile_end_audit(space, hold);
 		utile_update_tile(space, tile);

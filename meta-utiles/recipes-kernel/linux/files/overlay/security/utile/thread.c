@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: the state of a thread, and its end. fork.c has its beginning.
+ * Tiles: the state of a thread, and its end. clone.c has its beginning.
  */
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>

@@ -87,6 +87,10 @@ struct utile_tile {
 	char name[UTILE_NAME_MAX];
 };
 
+/* In no useful order. Needs the space's mutex, and the body must not add or retire one. */
+#define utile_for_each_tile(tile, next, space) \
+	rbtree_postorder_for_each_entry_safe(tile, next, &(space)->tiles, node)
+
 /* These need the space's mutex. */
 static inline struct utile_tile *utile_find_tile(struct utile_space *space, int id)
 {
