@@ -5,15 +5,25 @@ apt checks the archive's signature and every file's hash. The host's sources, pa
 architectures are left alone; its mirror and proxy settings are used.
 """
 
+import functools
 import os
 import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache
+from . import cache, host
 from .errors import LabError
 from .steps import Step, output, say
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+# The cross compiler has its own.
+_TOOLCHAIN_PACKAGES = re.compile(
+    r"libc6|libc6-dev|libc-dev-bin|linux-libc-dev|libgcc-s1|libstdc\+\+6|libatomic1|gcc-\d+-base"
+)
 
 
 def mirror() -> str:
@@ -78,13 +88,31 @@ class Apt:
         )
         return re.findall(r"^Version: (\S+)$", records, re.M)
 
+    def resolve(self, packages: Sequence[str]) -> list[str]:
+        """Returns these packages and all that they depend on."""
+        command = ["apt-get", *self._options, "install", "--simulate", "--no-install-recommends"]
+        return re.findall(r"^Inst (\S+)", output([*command, *packages], os.environ), re.M)
+
+    def unpack(self, packages: Sequence[str], into: Path) -> None:
+        with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
+            self.get("download", *packages, cwd=Path(scratch))
+            for deb in sorted(Path(scratch).glob("*.deb")):
+                self._step.run(["dpkg-deb", "--extract", deb, into])
+
+
+@contextmanager
+def _apt(step: Step, kind: str, suite: str) -> Iterator[Apt]:
+    name = f"apt-{kind}-{suite}"
+    with cache.lock(name):
+        yield Apt(step, cache.workspace(name, cache.key(mirror())), kind, suite)
+
 
 def choose_version(pinned: str, available: list[str]) -> str:
     """Returns the pinned version or, once it has left the archive, the newest of its series."""
     if pinned in available:
         return pinned
-    series = ".".join(pinned.split(".")[:2])
-    candidates = [version for version in available if version.startswith(f"{series}.")]
+    series = ".".join(re.split(r"[-.+~]", pinned)[:2])
+    candidates = [v for v in available if re.match(rf"{re.escape(series)}[-.+~]", v)]
     if not candidates:
         raise LabError(
             f"the mirror has neither version {pinned} nor any other of the {series} series; "
@@ -93,21 +121,39 @@ def choose_version(pinned: str, available: list[str]) -> str:
     return max(candidates, key=lambda version: [int(n) for n in re.findall(r"\d+", version)])
 
 
-def upstream_source(package: str, pinned: str, suite: str) -> Path:
-    """Returns the unpacked upstream tarball of a source package, without Debian's patches."""
+@dataclass(frozen=True)
+class Source:
+    """The upstream tarball of a source package, without Debian's patches."""
+
+    package: str
+    pinned: str
+    suite: str
+
+    def tree(self) -> Path:
+        return _unpacked(self) / "tree"
+
+    def version(self) -> str:
+        return (_unpacked(self) / "version").read_text()
+
+
+@functools.cache
+def _unpacked(source: Source) -> Path:
+    package, pinned = source.package, source.pinned
     name = f"source-{package}"
 
     def download(into: Path) -> None:
+        host.toolchain()
         step = cache.step(name, f"downloading the source of {package} {pinned}")
-        work = cache.workspace(name, cache.key(suite))
-        apt = Apt(step, work / "apt", "deb-src", suite)
-        version = choose_version(pinned, apt.source_versions(package))
-        apt.get("source", "--only-source", "--tar-only", f"{package}={version}", cwd=work)
-        tarball = work / f"{package}_{version.rpartition('-')[0]}.orig.tar.xz"
+        with _apt(step, "deb-src", source.suite) as apt:
+            version = choose_version(pinned, apt.source_versions(package))
+            apt.get("source", "--only-source", "--tar-only", f"{package}={version}", cwd=into)
+        downloads = list(into.iterdir())
+        (tarball,) = (path for path in downloads if re.search(r"\.orig\.tar\.\w+$", path.name))
         (into / "tree").mkdir()
         step.run(["tar", "-xf", tarball, "--strip-components=1", "--no-same-owner"], into / "tree")
         (into / "version").write_text(version)
-        tarball.unlink()
+        for path in downloads:
+            path.unlink()
 
     path = cache.result(name, cache.key(pinned), download)
     if (version := (path / "version").read_text()) != pinned:
@@ -121,10 +167,35 @@ def armhf_package(package: str) -> Path:
 
     def download(into: Path) -> None:
         step = cache.step(name, f"downloading {package} for armhf")
-        work = cache.workspace(name, cache.key(host_release()))
-        Apt(step, work / "apt", "deb", host_release()).get("download", package, cwd=into)
-        (deb,) = into.glob("*.deb")
-        step.run(["dpkg-deb", "--extract", deb, into])
-        deb.unlink()
+        with _apt(step, "deb", host_release()) as apt:
+            apt.unpack([package], into)
 
     return cache.result(name, cache.key(host_release()), download)
+
+
+class Packages:
+    """armhf packages of the host's release with their dependencies, unpacked as one build.
+
+    Their scripts do not run. `without` names dependencies to leave out.
+    """
+
+    def __init__(self, *names: str, without: Sequence[str] = (), libc: bool = False) -> None:
+        self._names = sorted(set(names))
+        self._without = sorted(without)
+        self._libc = libc
+
+    def install(self) -> Path:
+        name = f"packages-{self._names[0]}"
+
+        def download(into: Path) -> None:
+            host.toolchain()
+            step = cache.step(name, f"downloading {', '.join(self._names)} for armhf")
+            with _apt(step, "deb", host_release()) as apt:
+                apt.unpack(list(filter(self._wanted, apt.resolve(self._names))), into)
+
+        digest = cache.key(host_release(), self._names, self._without, self._libc)
+        return cache.result(name, digest, download)
+
+    def _wanted(self, package: str) -> bool:
+        in_toolchain = _TOOLCHAIN_PACKAGES.fullmatch(package)
+        return package not in self._without and (self._libc or not in_toolchain)

@@ -2,7 +2,7 @@
 """`make bench`: runs libutile's benchmarks under --count, and judges them against the targets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -115,11 +115,14 @@ def tile_rows(figures: Figures) -> list[Row]:
     ]
 
 
-def _table(title: str, header: Sequence[str], rows: Sequence[Row]) -> str:
-    """Markdown that also lines up in a terminal."""
-    body = [row.cells() for row in rows]
+def table(
+    title: str,
+    header: Sequence[str],
+    body: Sequence[Sequence[str]],
+    numeric: Container[int] = range(1, 4),
+) -> str:
+    """Markdown that also lines up in a terminal. The `numeric` columns are set to the right."""
     widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
-    numeric = range(1, 4)
 
     def line(cells: Sequence[str]) -> str:
         padded = (
@@ -133,6 +136,10 @@ def _table(title: str, header: Sequence[str], rows: Sequence[Row]) -> str:
         for column, width in enumerate(widths)
     ]
     return "\n".join([title, "", *map(line, [header, rule, *body])])
+
+
+def _table(title: str, header: Sequence[str], rows: Sequence[Row]) -> str:
+    return table(title, header, [row.cells() for row in rows])
 
 
 def _measure(name: str, kernel: str) -> Figures:

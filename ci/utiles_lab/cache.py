@@ -5,7 +5,7 @@ import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +23,11 @@ def root() -> Path:
 def key(*inputs: object) -> str:
     """Hashes values whose repr() is their whole content: strings, bytes and containers of them."""
     return hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]
+
+
+def names(results: Iterable[Path]) -> list[tuple[str, ...]]:
+    """Returns what stands for these results in the key of another."""
+    return [path.parts[-2:] for path in results]
 
 
 def step(name: str, title: str) -> Step:

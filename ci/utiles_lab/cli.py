@@ -9,7 +9,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from . import bench, demo, kernel, libutile, lint, program, qemu, suite
+from . import component, kernel, libutile, lint, program, qemu, suite
 from .errors import LabError, Status
 from .kernel import Kernel
 from .steps import say
@@ -40,7 +40,7 @@ def _write_all(fd: int, data: bytes) -> None:
 def _guest(args: argparse.Namespace, argv: list[str]) -> qemu.Guest:
     if args.device:
         raise LabError("--device is not available yet: there is only the minimal guest")
-    root = program.prepare(argv, args.file)
+    root = program.prepare(argv, args.file, component.extras([], args.components))
     return qemu.Guest(Kernel.load(args.kernel).build(), root, args.machine, args.count)
 
 
@@ -70,19 +70,23 @@ def _build(args: argparse.Namespace) -> int:
     return 0
 
 
-def _demo(_args: argparse.Namespace) -> int:
-    print(demo.run())
+def _demo(args: argparse.Namespace) -> int:
+    for name, each in component.load().items():
+        if each.demo and name in (args.only or [name]):
+            print(each.demo(), flush=True)
     return 0
 
 
-def _bench(_args: argparse.Namespace) -> int:
-    print(bench.run())
+def _bench(args: argparse.Namespace) -> int:
+    for name, each in component.load().items():
+        if each.bench and name in (args.only or [name]):
+            print(each.bench(), end="\n\n", flush=True)
     return 0
 
 
 def _lint(args: argparse.Namespace) -> int:
     tally = Tally()
-    lint.run(tally, args.only)
+    lint.run(tally, args.only, lint.Scope.parse(args.what))
     return tally.finish()
 
 
@@ -93,6 +97,7 @@ def _test(args: argparse.Namespace) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    components = component.load()
     which_kernel = _Parser(add_help=False)
     which_kernel.add_argument(
         "--kernel", choices=kernel.NAMES, default="production", help="default: %(default)s"
@@ -110,6 +115,14 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="HOST[:GUEST]",
         help="copy a file or directory to the guest, by default into /tmp, where programs start",
+    )
+    guest.add_argument(
+        "--with",
+        action="append",
+        default=[],
+        dest="components",
+        choices=[name for name, each in components.items() if each.extras],
+        help="also install this component's tests, examples and benchmarks",
     )
     guest.add_argument("--device", action="store_true", help="not available yet")
 
@@ -146,15 +159,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     build.set_defaults(command=_build)
 
-    commands.add_parser("demo", help="stop a leak with a tile").set_defaults(command=_demo)
-    commands.add_parser("bench", help="print the benchmark tables").set_defaults(command=_bench)
+    demo = commands.add_parser("demo", help="stop a leak with a tile")
+    with_demo = [name for name, each in components.items() if each.demo]
+    demo.add_argument("--only", action="append", default=[], choices=with_demo)
+    demo.set_defaults(command=_demo)
+    bench = commands.add_parser("bench", help="print the benchmark tables")
+    with_bench = [name for name, each in components.items() if each.bench]
+    bench.add_argument("--only", action="append", default=[], choices=with_bench)
+    bench.set_defaults(command=_bench)
 
     linters = commands.add_parser("lint", help="run the linters")
-    linters.add_argument("--only", action="append", default=[], choices=list(lint.LINTERS))
+    linters.add_argument("--only", action="append", default=[], choices=list(lint.linters()))
+    linters.add_argument(
+        "what", nargs="*", metavar="COMPONENT|PATH", help="check only these; default: everything"
+    )
     linters.set_defaults(command=_lint)
     tests = commands.add_parser("test", help="run the linters and every test")
     parts = tests.add_mutually_exclusive_group()
-    parts.add_argument("--only", action="append", default=[], choices=list(suite.PARTS))
+    parts.add_argument("--only", action="append", default=[], choices=list(suite.parts()))
     parts.add_argument("--full", action="store_true", help="add the parts that take long")
     tests.set_defaults(command=_test)
     return parser

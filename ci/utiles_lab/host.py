@@ -11,7 +11,8 @@ from . import cache
 from .errors import LabError
 from .steps import output, say
 
-CROSS = "arm-linux-gnueabihf-"
+TRIPLET = "arm-linux-gnueabihf"
+CROSS = f"{TRIPLET}-"
 TOOLCHAIN = (
     "binutils-arm-linux-gnueabihf",
     "gcc-arm-linux-gnueabihf",
@@ -20,7 +21,8 @@ TOOLCHAIN = (
 )
 BUILD_PACKAGES = (
     *TOOLCHAIN,
-    *("bc", "bison", "flex", "gcc", "libc6-dev", "lz4", "make", "patch", "perl", "xz-utils"),
+    *("bc", "bison", "flex", "gcc", "libc6-dev", "make", "patch", "perl"),
+    *("bzip2", "lz4", "xz-utils"),
     *("debian-archive-keyring", "meson", "ninja-build", "openssl", "pkgconf", "qemu-system-arm"),
 )
 
@@ -61,6 +63,11 @@ def require(packages: Sequence[str]) -> None:
     if result.returncode:
         raise LabError(f"apt-get could not install {' '.join(missing)}")
     _installed.cache_clear()
+
+
+def versions(packages: Sequence[str]) -> list[str]:
+    require(packages)
+    return [_installed()[name] for name in packages]
 
 
 @functools.cache

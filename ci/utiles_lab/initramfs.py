@@ -2,6 +2,7 @@
 """Assembles the guest's root file system."""
 
 import os
+import re
 import stat
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -21,8 +22,10 @@ _LIBRARIES = (
     *("libdl.so.2", "libpthread.so.0", "librt.so.1"),
     *("libatomic.so.1", "libgcc_s.so.1", "libstdc++.so.6"),
 )
-_MERGED = ("bin", "lib", "sbin")
 _MOUNT_POINTS = ("dev", "proc", "sys")
+_NOT_AT_RUN_TIME = re.compile(
+    r"usr/(include|share/(doc|info|locale|man))(/|$)|usr/lib/.*\.l?a$|(dev|proc|sys)(/|$)"
+)
 _ETC = {
     "passwd": "root:x:0:0:root:/root:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n",
     "group": "root:x:0:\nnogroup:x:65534:\n",
@@ -42,14 +45,20 @@ def _init() -> File:
     return File.read(built / "init")
 
 
-class Initramfs:
-    """Starts as busybox, the C and C++ libraries, an installation of libutile, and init."""
+def runtime_files(installations: Sequence[Path]) -> dict[str, Path]:
+    """Leaves out what only a compiler or a reader would use."""
+    files = trees.merge(installations, directories=True)
+    return {name: path for name, path in files.items() if not _NOT_AT_RUN_TIME.match(name)}
 
-    def __init__(self, libutile: Path) -> None:
+
+class Initramfs:
+    """Starts as busybox, the C and C++ libraries, init and some installations."""
+
+    def __init__(self, installations: Sequence[Path]) -> None:
         self._entries: dict[PurePosixPath, tuple[int, bytes]] = {}
         self._add("/tmp", stat.S_IFDIR | 0o1777)
         self._add("/root", stat.S_IFDIR | 0o700)
-        for name in _MERGED:
+        for name in trees.MERGED:
             self._add(f"/usr/{name}", stat.S_IFDIR | 0o755)
             self._add(f"/{name}", stat.S_IFLNK | 0o777, f"usr/{name}".encode())
         for name, text in _ETC.items():
@@ -59,7 +68,7 @@ class Initramfs:
         busybox = next(archive.armhf_package("busybox").glob("**/bin/busybox"))
         self.add_file("/bin/busybox", File.read(busybox))
         self.add_file("/init", _init())
-        self.add_host_path("/usr", libutile / "usr")
+        self.add_installations(installations)
 
     def __contains__(self, name: str) -> bool:
         return self._resolve(name) in self._entries
@@ -82,6 +91,14 @@ class Initramfs:
         else:
             raise LabError(f"{source}: no such file or directory, or a special file")
 
+    def add_installations(self, installations: Sequence[Path]) -> None:
+        for name, source in runtime_files(installations).items():
+            if source.is_symlink():
+                self._add(f"/{name}", stat.S_IFLNK | 0o777, os.fsencode(source.readlink()))
+            else:
+                data = source.read_bytes() if source.is_file() else b""
+                self._add(f"/{name}", source.stat().st_mode, data)
+
     def set_command(self, argv: Sequence[str]) -> None:
         self.add_file("/lab/argv", File(b"".join(os.fsencode(arg) + b"\0" for arg in argv)))
 
@@ -99,7 +116,7 @@ class Initramfs:
     @staticmethod
     def _resolve(name: str) -> PurePosixPath:
         parts = PurePosixPath(os.path.normpath(WORKING_DIRECTORY / name)).parts[1:]
-        merged = len(parts) > 1 and parts[0] in _MERGED
+        merged = len(parts) > 1 and parts[0] in trees.MERGED
         return PurePosixPath("/usr" if merged else "/", *parts)
 
     def _add(self, name: str, mode: int, data: bytes = b"") -> None:

@@ -2,14 +2,12 @@
 """Builds the lab's kernels from Linux, the layer's overlay and the layer's patches."""
 
 import functools
-import os
-import re
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import archive, cache, host, kconfig, layout, trees
+from .patching import changed_files
 from .steps import Step, jobs, output
 from .trees import File, Tree
 
@@ -38,7 +36,7 @@ _SPARSE = ("C=2", "CF=-Wno-context")
 def source() -> Path:
     """Returns the pristine kernel tree."""
     host.toolchain()
-    return archive.upstream_source("linux", VERSION, SUITE) / "tree"
+    return archive.Source("linux", VERSION, SUITE).tree()
 
 
 def _base_key() -> str:
@@ -122,23 +120,3 @@ class Kernel:
 def _make(step: Step, objects: Path, *arguments: str) -> None:
     command = ["make", f"-j{jobs()}", f"O={objects}", *MAKE_VARIABLES, *arguments]
     step.run(command, cwd=objects.with_name("linux"))
-
-
-def changed_files(step: Step, base: Path, overlay: Tree, patches: Tree) -> dict[str, File | None]:
-    """Returns each file that differs from `base` after the overlay and then the patches."""
-    touched = {
-        os.fsdecode(name)
-        for patch in patches.values()
-        for name in re.findall(rb"^(?:--- a|\+\+\+ b)/([^\t\n]+)", patch.data, re.M)
-    }
-    originals = {name: File.read(base / name) for name in touched if (base / name).is_file()}
-    with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
-        tree = Path(scratch, "tree")
-        tree.mkdir()
-        for name, file in (originals | overlay).items():
-            trees.write(tree / name, file)
-        for name, patch in patches.items():
-            trees.write(Path(scratch, name), patch)
-            flags = ["--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch"]
-            step.run(["patch", "-p1", *flags, "--input", f"../{name}"], cwd=tree)
-        return {**dict.fromkeys(originals), **trees.read(tree)}

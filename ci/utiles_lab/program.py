@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import host, libutile
+from . import component, host, libutile
+from .component import Build
 from .errors import LabError
 from .initramfs import Initramfs
 from .steps import BUILD_ENV
@@ -21,7 +22,9 @@ _ELF_MACHINE = slice(18, 20)
 _EM_ARM = b"\x28\x00"
 
 
-def prepare(argv: Sequence[str], files: Sequence[str] = ()) -> Initramfs:
+def prepare(
+    argv: Sequence[str], files: Sequence[str] = (), extras: Sequence[Build] = ()
+) -> Initramfs:
     """Returns a root file system that runs `argv` and has each HOST[:GUEST] of `files`."""
     name, *arguments = argv
     path = Path(name)
@@ -29,15 +32,17 @@ def prepare(argv: Sequence[str], files: Sequence[str] = ()) -> Initramfs:
     if is_source and not path.is_file():
         raise LabError(f"{name}: no such source file")
 
-    # A program of the user's own need not wait for libutile's tests to compile.
-    installation = (libutile.LIBRARY if is_source else libutile.FULL).install()
-    root = Initramfs(installation)
+    builds = [build for each in component.load().values() for build in each.guest]
+    # A program of the user's own need not wait for libutile's tests to compile, and nor need
+    # those of another component.
+    wanted = [*component.extras(argv), *extras]
+    root = Initramfs(component.install(builds + (wanted or ([] if is_source else [libutile.FULL]))))
     for argument in files:
         _add_file(root, argument)
 
     if is_source:
         name = f"/lab/bin/{path.stem}"
-        root.add_file(name, _compile(path, installation))
+        root.add_file(name, _compile(path, libutile.LIBRARY.install()))
     elif not name.startswith(_GUEST_DIRECTORIES) and path.is_file():
         name = f"/lab/bin/{path.name}"
         root.add_file(name, _host_program(path))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Runs libutile's installed run-ptest in the guest, as a device would, and counts its results."""
+"""Runs an installed run-ptest in the guest, as a device would, and counts its results."""
 
 import os
 import re
@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import libutile, program, qemu
+from .component import Ptest
 from .errors import LabError
 from .kernel import Kernel
 from .steps import LOG_INTERVAL, duration, say
 from .tally import Tally
 
-TIMEOUT = 3600
 # The one test program for kernels without tiles
 STOCK_PROGRAM = "stock"
 
@@ -90,18 +90,30 @@ def _programs(kernel: str) -> list[str]:
     ]
 
 
-def run(tally: Tally, kernel: str, machine: str) -> None:
-    label = f"{kernel}/{machine}"
-    with tally.guard(f"{label} run-ptest"):
-        programs = _programs(kernel)
-        # Unless the programs must be named, run-ptest finds them as it does on a device.
-        root = program.prepare([libutile.RUN_PTEST, *(programs if kernel == "stock" else [])])
-        guest = qemu.Guest(Kernel.load(kernel).build(), root, machine)
-        say(f"running the tests on {label}")
-        results = Results(tally, label, may_skip=kernel == "production")
+def run(tally: Tally, test: Ptest) -> None:
+    label = f"{test.kernel}/{test.machine}"
+    with tally.guard(f"{label} {test.runner}"):
+        if test.device:
+            raise LabError("the device is not available yet")
+        root = program.prepare([test.runner, *test.arguments])
+        guest = qemu.Guest(Kernel.load(test.kernel).build(), root, test.machine)
+        say(f"running {test.runner} on {label}")
+        results = Results(tally, label, test.may_skip)
         try:
-            status = guest.run(results.feed, results.feed, TIMEOUT)
+            status = guest.run(results.feed, results.feed, test.timeout)
         except LabError as error:
             raise LabError(f"after {results.progress()}: {error}") from None
         say(f"  {results.progress()}")
-        results.finish(status, programs)
+        results.finish(status, test.programs)
+
+
+def run_libutile(tally: Tally, kernel: str, machine: str) -> None:
+    with tally.guard(f"{kernel}/{machine} {libutile.RUN_PTEST}"):
+        programs = _programs(kernel)
+        # Unless the programs must be named, run-ptest finds them as it does on a device.
+        arguments = programs if kernel == "stock" else []
+        may_skip = kernel == "production"
+        test = Ptest(
+            libutile.RUN_PTEST, arguments, kernel, machine, may_skip=may_skip, programs=programs
+        )
+        run(tally, test)

@@ -4,11 +4,13 @@
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import bench, demo, kernel, layout, libutile, lint, long_runs, ptest, pytools, selftests
+from . import bench, component, kernel, layout, lint, ptest, pytools, selftests
+from .component import Part, Ptest
 from .errors import LabError
 from .kernel import Kernel
 from .steps import duration, say
@@ -16,9 +18,10 @@ from .tally import Tally
 
 
 def _builds(tally: Tally) -> None:
-    for variant in (libutile.FULL, libutile.TIME64):
-        with tally.check(f"build {variant.title}"):
-            variant.install()
+    for each in component.load().values():
+        for title, build in each.builds.items():
+            with tally.check(f"build {title}"):
+                build.install()
     for name in kernel.NAMES:
         with tally.check(f"build the {name} kernel"):
             Kernel.load(name).build()
@@ -46,20 +49,16 @@ def _pytest(tally: Tally) -> None:
             raise LabError(f"pytest ended with status {status}")
 
 
-def _ptests(tally: Tally) -> None:
-    ptest.run(tally, "stock", "raspi2b")
-    ptest.run(tally, "production", "raspi2b")
-    ptest.run(tally, "debug", "virt")
-
-
-def _ptests_swapped(tally: Tally) -> None:
-    ptest.run(tally, "production", "virt")
-    ptest.run(tally, "debug", "raspi2b")
+def _ptests(tests: Sequence[Ptest], tally: Tally) -> None:
+    for test in tests:
+        ptest.run(tally, test)
 
 
 def _demo(tally: Tally) -> None:
-    with tally.check("demo"):
-        demo.run()
+    for name, each in component.load().items():
+        if each.demo:
+            with tally.check(f"the demo of {name}"):
+                each.demo()
 
 
 def _bench(tally: Tally) -> None:
@@ -68,26 +67,32 @@ def _bench(tally: Tally) -> None:
         bench.run()
 
 
-PARTS: dict[str, Callable[[Tally], None]] = {
-    "build": _builds,
-    "lint": lint.run,
-    "pytest": _pytest,
-    "ptest": _ptests,
-    "demo": _demo,
-    "bench": _bench,
-}
-# Left to `make test-full`
-SLOW_PARTS: dict[str, Callable[[Tally], None]] = {
-    "ptest-swapped": _ptests_swapped,
-    **long_runs.PARTS,
-    "selftests": selftests.run,
-}
-PARTS |= SLOW_PARTS
+def _other_benchmarks(tally: Tally) -> None:
+    for name, each in component.load().items():
+        if each.bench and each.bench is not bench.run:
+            with tally.check(f"the benchmarks of {name} run"):
+                each.bench()
+
+
+def parts(full: bool = True) -> dict[str, Part]:
+    """Returns the parts of `make test`, followed by those that only `make test-full` has."""
+    quick: dict[str, Part] = {"build": _builds, "lint": lint.run, "pytest": _pytest}
+    slow: dict[str, Part] = {}
+    for name, each in component.load().items():
+        if tests := [test for test in each.ptests if not test.slow]:
+            quick[f"ptest-{name}"] = partial(_ptests, tests)
+        if tests := [test for test in each.ptests if test.slow]:
+            slow[f"ptest-{name}-slow"] = partial(_ptests, tests)
+        quick |= each.parts
+        slow |= each.slow_parts
+    quick |= {"demo": _demo, "bench": _bench}
+    slow |= {"bench-all": _other_benchmarks, "selftests": selftests.run}
+    return quick | slow if full else quick
 
 
 def run(tally: Tally, names: Sequence[str] = (), full: bool = False) -> None:
-    for name in names or [part for part in PARTS if full or part not in SLOW_PARTS]:
+    for name in names or parts(full):
         start = time.monotonic()
         with tally.guard(name):
-            PARTS[name](tally)
+            parts()[name](tally)
         say(f"{name} took {duration(time.monotonic() - start)}")

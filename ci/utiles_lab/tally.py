@@ -14,6 +14,10 @@ class Tally:
     failed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
+    def succeed(self, name: str) -> None:
+        self.passed += 1
+        print(f"PASS: {name}", flush=True)
+
     def fail(self, name: str, details: str = "") -> None:
         self.failed.append(name)
         print(f"FAIL: {name}\n{details}".rstrip(), flush=True)
@@ -31,8 +35,7 @@ class Tally:
         """Counts the block as one check, which passes unless it raises a LabError."""
         with self.guard(name):
             yield
-            self.passed += 1
-            print(f"PASS: {name}", flush=True)
+            self.succeed(name)
 
     def finish(self) -> int:
         """Prints the summary, and returns the exit status."""

@@ -7,8 +7,14 @@ end up under the wrong key.
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+
+from . import layout
+
+# In every guest, these are links into /usr.
+MERGED = ("bin", "lib", "sbin")
 
 
 class File(NamedTuple):
@@ -27,8 +33,34 @@ def read(directory: Path) -> Tree:
     return {
         str(path.relative_to(directory)): File.read(path)
         for path in sorted(directory.rglob("*"))
-        if path.is_file()
+        if path.is_file() and "__pycache__" not in path.parts
     }
+
+
+def snapshot(paths: Iterable[Path]) -> Tree:
+    """Reads files and directories of the checkout, and names them as they are there."""
+    tree: Tree = {}
+    for path in paths:
+        top = path.relative_to(layout.ROOT)
+        files = read(path) if path.is_dir() else {"": File.read(path)}
+        tree |= {str(top / name): file for name, file in files.items()}
+    return tree
+
+
+def merged(name: str) -> str:
+    """Returns where a name relative to the root really is."""
+    return f"usr/{name}" if name.partition("/")[0] in MERGED else name
+
+
+def merge(roots: Iterable[Path], directories: bool = False) -> dict[str, Path]:
+    """Maps each name to its file or link in the last of the roots that has it."""
+    found = {}
+    for root in roots:
+        for path in sorted(root.rglob("*")):
+            name = str(path.relative_to(root))
+            if name not in MERGED and (directories or path.is_symlink() or not path.is_dir()):
+                found[merged(name)] = path
+    return found
 
 
 def write(path: Path, file: File | None) -> None:

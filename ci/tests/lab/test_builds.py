@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from utiles_lab import archive, cache, kconfig, kernel, plugin, trees
+from utiles_lab import archive, cache, kconfig, kernel, patching, plugin, trees
 from utiles_lab.errors import LabError
 from utiles_lab.trees import File
 
@@ -35,7 +35,7 @@ def tree(base: Path) -> Path:
 def touched_by(tree: Path, base: Path, overlay: trees.Tree, patches: trees.Tree) -> set[str]:
     for name in trees.read(tree):
         os.utime(tree / name, (0, 0))
-    changes = kernel.changed_files(cache.step("test", "patching"), base, overlay, patches)
+    changes = patching.changed_files(cache.step("test", "patching"), base, overlay, patches)
     trees.sync(tree, changes, base)
     return {name for name in trees.read(tree) if (tree / name).stat().st_mtime}
 

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: MIT
+"""libutile, whose tests are also the kernel's."""
+
+from .. import bench, demo, layout, libutile, long_runs, ptest
+from ..component import Component
+from ..tally import Tally
+
+
+def _ptests(tally: Tally) -> None:
+    ptest.run_libutile(tally, "stock", "raspi2b")
+    ptest.run_libutile(tally, "production", "raspi2b")
+    ptest.run_libutile(tally, "debug", "virt")
+
+
+def _ptests_swapped(tally: Tally) -> None:
+    ptest.run_libutile(tally, "production", "virt")
+    ptest.run_libutile(tally, "debug", "raspi2b")
+
+
+COMPONENT = Component(
+    paths=[layout.LIBUTILE.parent],
+    guest=[libutile.LIBRARY],
+    extras={path: [libutile.FULL] for path in ("/usr/lib/libutile/", "/usr/libexec/libutile/")},
+    builds={build.title: build for build in (libutile.FULL, libutile.TIME64)},
+    parts={"ptest": _ptests},
+    slow_parts={"ptest-swapped": _ptests_swapped, **long_runs.PARTS},
+    bench=bench.run,
+    demo=demo.run,
+    tidy=[libutile.FULL],
+)
