@@ -19,7 +19,7 @@
 #define CALLS_PER_ROUND (NR_CPUS * STEPS_PER_ROUND * CALLS_PER_STEP)
 #define USUAL_COUNT (2 * CALLS_PER_ROUND)
 
-#define NR_OPS (UTILE_OP_DROP_ALL + 1)
+#define NR_OPS (UTILE_OP_CLOSE_STACK + 1)
 #define POOL 8
 #define LIST_MAX 3
 
@@ -95,7 +95,7 @@ static void check_result(int op, int result)
 {
 	static const int errors[] = {
 		EINVAL, ENOENT, EPERM,	ESRCH,	EACCES, EXDEV,	      EBUSY,	  EMLINK,
-		ENOSPC, ENOMEM, E2BIG,	ERANGE, EFAULT, ENAMETOOLONG, EOPNOTSUPP,
+		ENOSPC, ENOMEM, E2BIG,	ERANGE, EFAULT, ENAMETOOLONG, EOPNOTSUPP, EEXIST,
 	};
 
 	if (result >= 0) {
@@ -248,6 +248,14 @@ static void choose_arguments(struct member *member, int op, long args[3])
 		break;
 	case UTILE_OP_SET_OPTION:
 		choose_option(member, &args[0], &args[1]);
+		break;
+	case UTILE_OP_SET_POLICY:
+		args[0] = pointer(member, "id");
+		args[1] = pointer(member, pick(member, 2) ? "text" : scratch.bytes);
+		break;
+	case UTILE_OP_OPEN_STACK:
+	case UTILE_OP_CLOSE_STACK:
+		args[0] = some_id(member, pick(member, 4) ? STACK : TILE);
 		break;
 	case UTILE_OP_GET_OPTION:
 		args[0] = number(member, pick(member, UTILE_OPT_LOCKDOWN + 2));

@@ -49,6 +49,7 @@ foreach subject : [
   'mappings',
   'model',
   'modes',
+  'monitoring',
   'operations',
   'options',
   'packs',

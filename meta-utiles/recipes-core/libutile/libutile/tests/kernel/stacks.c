@@ -50,6 +50,57 @@ TEST(stack_is_closed_to_other_threads)
 	run_on(stack, show_a_local_to_a_peer);
 }
 
+TEST(open_stack_is_shared_until_any_thread_closes_it)
+{
+	struct peer *peer = peer_start(), *closer = peer_start();
+
+	stack = filled_stack();
+	CHECK_OK(TILE_OP(OPEN_STACK, stack.id));
+	CHECK_EQ(peer_read(peer, stack.mem).value, tile_byte(stack));
+	CHECK_ALLOWED(peer_write(peer, stack.mem, tile_byte(stack)));
+	evict_all();
+	CHECK_EQ(peer_read(peer, stack.mem).value, tile_byte(stack));
+	CHECK_EQ(tile_stats().violations, 0);
+
+	CHECK_OK(AS(closer, TILE_OP(CLOSE_STACK, stack.id)));
+	CHECK_PEER_SHUT_OUT(peer, stack);
+	CHECK_EQ(tile_stats().violations, 1);
+	CHECK_PROTECTED(stack);
+}
+
+TEST(only_its_thread_opens_a_stack)
+{
+	struct peer *peer = peer_start();
+
+	stack = filled_stack();
+	tile = tile_with_secret();
+	CHECK_ERRNO(AS(peer, TILE_OP(OPEN_STACK, stack.id)), EPERM);
+	CHECK_ERRNO(TILE_OP(OPEN_STACK, tile.id), EINVAL);
+	CHECK_ERRNO(TILE_OP(CLOSE_STACK, tile.id), EINVAL);
+	CHECK_ERRNO(TILE_OP(CLOSE_STACK, tile.id + 1), ENOENT);
+	tile_lock(stack);
+	CHECK_ERRNO(TILE_OP(OPEN_STACK, stack.id), EACCES);
+	CHECK_PEER_SHUT_OUT(peer, stack);
+	tile_unlock(stack);
+	CHECK_OK(TILE_OP(OPEN_STACK, stack.id));
+	CHECK_ALLOWED(peer_read(peer, stack.mem));
+	CHECK_PEER_SHUT_OUT(peer, tile);
+}
+
+TEST(guest_gets_no_rights_on_an_open_stack)
+{
+	struct peer *peer = peer_start();
+
+	stack = filled_stack();
+	CHECK_OK(TILE_OP(OPEN_STACK, stack.id));
+	CHECK_ALLOWED(peer_read(peer, stack.mem));
+	CHECK_EQ(AS(peer, tile_rights(stack.id)), 0);
+	CHECK_ERRNO(AS(peer, TILE_OP(OPEN_STACK, stack.id)), EPERM);
+	CHECK_EQ(peer_read(peer, stack.mem - 1).signal, SIGSEGV);
+	CHECK_OK(TILE_OP(KILL, stack.id));
+	CHECK_EQ(peer_read(peer, stack.mem).signal, SIGSEGV);
+}
+
 static void check_cannot_pass(int op, int to)
 {
 	stack = filled_stack();

@@ -5,14 +5,17 @@
  * It is a list over a fixed pool rather than a true ring, because the record
  * that makes room is not always the oldest.
  */
+#include <linux/slab.h>
 #include <linux/spinlock.h>
+#include <linux/string.h>
 #include <linux/timekeeping.h>
 
 #include "events.h"
-#include "limits.h"
 
 struct record {
 	struct utile_event event;
+	/* From utile_describe_site(), or NULL. */
+	char *site;
 	struct list_head link;
 	/* How many newer records the same user has, and the same process. */
 	u16 user_backlog;
@@ -78,16 +81,17 @@ static struct record *make_room(void)
 	}
 	adjust_backlogs(record, -1);
 	list_del(&record->link);
+	kfree(record->site);
 	return record;
 }
 
-/* The record gets its number and its time here. */
-void utile_record_event(const struct utile_event *event)
+/* The record gets its number and its time here, and takes over @site. */
+void utile_record_event(const struct utile_event *event, char *site)
 {
 	scoped_guard(spinlock, &events_lock) {
 		struct record *record = make_room();
 
-		*record = (struct record){ .event = *event };
+		*record = (struct record){ .event = *event, .site = site };
 		record->event.seq = ++last_seq;
 		record->event.time_ns = ktime_get_boottime_ns();
 		list_add_tail(&record->link, &records);
@@ -97,7 +101,7 @@ void utile_record_event(const struct utile_event *event)
 }
 
 /* Copies the oldest event that came after number @after. */
-bool utile_peek_event(u64 after, struct utile_event *event)
+bool utile_peek_event(u64 after, struct utile_event *event, char site[UTILE_SITE_MAX])
 {
 	struct record *record;
 
@@ -105,6 +109,7 @@ bool utile_peek_event(u64 after, struct utile_event *event)
 	list_for_each_entry(record, &records, link) {
 		if (record->event.seq > after) {
 			*event = record->event;
+			strscpy(site, record->site ?: "", UTILE_SITE_MAX);
 			return true;
 		}
 	}

@@ -7,6 +7,8 @@
 #include <linux/wait.h>
 #include <uapi/linux/utile.h>
 
+#include "limits.h"
+
 enum utile_cause {
 	UTILE_CAUSE_NONE,
 	UTILE_CAUSE_NO_RIGHT,
@@ -45,8 +47,8 @@ struct utile_event {
 
 extern struct wait_queue_head utile_event_wait;
 
-void utile_record_event(const struct utile_event *event);
-bool utile_peek_event(u64 after, struct utile_event *event);
+void utile_record_event(const struct utile_event *event, char *site);
+bool utile_peek_event(u64 after, struct utile_event *event, char site[UTILE_SITE_MAX]);
 void utile_mark_events_read(u64 seq);
 bool utile_has_event(u64 after);
 u64 utile_events_lost(void);

@@ -21,8 +21,11 @@ struct fault {
 	unsigned long addr;
 	unsigned int access;
 	bool user;
+	bool mmap_locked;
 	/* Another thread has the tile's mode for now. */
 	bool must_wait;
+	/* Has a cause if there is a violation to report. */
+	struct utile_event *event;
 };
 
 /* Needs either of the space's locks. */
@@ -96,7 +99,7 @@ static void switch_mode(struct utile_space *space, struct utile_tile *tile, unsi
 static enum utile_fault_result deny(const struct fault *fault, struct utile_tile *tile,
 				    enum utile_cause cause)
 {
-	return utile_violation(fault->space, tile, fault->addr, fault->access, fault->user, cause);
+	return utile_judge_violation(fault->space, tile, cause, fault->event);
 }
 
 static enum utile_fault_result allow(struct fault *fault, struct utile_region *region,
@@ -162,37 +165,64 @@ static void settle_if_locked(struct utile_space *space, unsigned long addr)
 	utile_settle_signals(space);
 }
 
+static enum utile_fault_result resolve_and_report(struct fault *fault)
+{
+	struct utile_event event = {
+		.addr = fault->addr,
+		.access = fault->access,
+		.user = fault->user,
+	};
+	struct utile_space *space = fault->space;
+	enum utile_fault_result result;
+
+	if (mutex_lock_killable(&space->mutex))
+		return UTILE_FAULT_RETRY;
+	fault->event = &event;
+	result = resolve(fault);
+	fault->event = NULL;
+	mutex_unlock(&space->mutex);
+
+	if (event.cause != UTILE_CAUSE_NONE)
+		utile_report_violation(space, &event, fault->mmap_locked);
+	if (fault->must_wait)
+		usleep_range(UTILE_MODE_HOLD_US, 2 * UTILE_MODE_HOLD_US);
+	return result;
+}
+
+static __always_inline enum utile_fault_result handle_fault(struct fault *fault)
+{
+	struct utile_space *space = fault->space;
+
+	might_sleep();
+	settle_if_locked(space, fault->addr);
+
+	/* An evicted tile comes back without sleeping, so its thread stays a runner. */
+	scoped_guard(spinlock, &space->lock)
+		if (reopen(space, fault->addr, fault->access))
+			return UTILE_FAULT_RETRY;
+
+	return resolve_and_report(fault);
+}
+
 /**
  * utile_handle_fault() - handle a fault of the calling thread in a slot
  * @addr: the address
  * @access: UTILE_READ, UTILE_WRITE or UTILE_EXEC
  * @user: the access came from user mode, not from a system call
  *
- * Context: may sleep. mmap_lock may be held.
+ * Context: may sleep, and take mmap_lock as any fault does.
  * Return: what to do next. A violation has been recorded.
  */
 enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user)
 {
-	struct utile_space *space = utile_current_space();
-	struct fault fault = { .space = space, .addr = addr, .access = access, .user = user };
-	enum utile_fault_result result;
+	struct fault fault = {
+		.space = utile_current_space(),
+		.addr = addr,
+		.access = access,
+		.user = user,
+	};
 
-	might_sleep();
-	settle_if_locked(space, addr);
-
-	/* An evicted tile comes back without sleeping, so its thread stays a runner. */
-	scoped_guard(spinlock, &space->lock)
-		if (reopen(space, addr, access))
-			return UTILE_FAULT_RETRY;
-
-	if (mutex_lock_killable(&space->mutex))
-		return UTILE_FAULT_RETRY;
-	result = resolve(&fault);
-	mutex_unlock(&space->mutex);
-
-	if (fault.must_wait)
-		usleep_range(UTILE_MODE_HOLD_US, 2 * UTILE_MODE_HOLD_US);
-	return result;
+	return handle_fault(&fault);
 }
 
 /**
@@ -219,12 +249,17 @@ bool utile_handle_atomic_fault(unsigned long addr, unsigned int access)
 /* For fixup_user_fault(), whose callers try their access again until this fails. */
 int utile_fixup_fault(struct mm_struct *mm, unsigned long addr, unsigned int fault_flags)
 {
-	unsigned int access = fault_flags & FAULT_FLAG_WRITE ? UTILE_WRITE : UTILE_READ;
+	struct fault fault = {
+		.space = mm->utile_space,
+		.addr = addr,
+		.access = fault_flags & FAULT_FLAG_WRITE ? UTILE_WRITE : UTILE_READ,
+		.mmap_locked = true,
+	};
 
 	if (mm != current->mm)
 		return -EFAULT;
 
-	switch (utile_handle_fault(addr, access, false)) {
+	switch (handle_fault(&fault)) {
 	case UTILE_FAULT_RETRY:
 		return fatal_signal_pending(current) ? -EINTR : 0;
 	case UTILE_FAULT_OOM:

@@ -12,6 +12,7 @@
 #include "label.h"
 #include "lockdown.h"
 #include "options.h"
+#include "policy.h"
 #include "region.h"
 #include "rights.h"
 #include "signal.h"
@@ -55,7 +56,7 @@ static bool child_needs_space(struct utile_space *parent)
 {
 	struct utile_tile *tile, *next;
 
-	if (utile_my_labels() || utile_thread(current)->outcast ||
+	if (utile_my_labels() || utile_thread(current)->outcast || parent->policy ||
 	    !utile_has_default_options(parent))
 		return true;
 
@@ -118,6 +119,7 @@ static int copy_tile(struct utile_space *space, struct utile_thread *child,
 	tile->page_prot = from->page_prot;
 	tile->fork_mode = from->fork_mode;
 	tile->ever_mapped = from->ever_mapped;
+	tile->open = from->open;
 
 	err = give(space, &space->process_view, tile, process_rights(parent, from->id)) ?:
 	      give(space, &child->holder, tile, own_rights(from));
@@ -151,7 +153,8 @@ static int fill_space(struct utile_space *space, struct utile_thread *child,
 	child->outcast = thread->outcast;
 	child->has_unlocked = thread->has_unlocked;
 
-	err = utile_copy_lockdown(space, parent) ?: utile_copy_frames(child);
+	err = utile_copy_lockdown(space, parent) ?: utile_copy_policy(space, parent) ?:
+	      utile_copy_frames(child);
 	if (err)
 		return err;
 

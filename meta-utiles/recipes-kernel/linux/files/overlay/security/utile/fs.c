@@ -3,175 +3,38 @@
  * Tiles: the files in securityfs. Every line is a list of key=value fields.
  */
 #include <linux/cred.h>
-#include <linux/fs.h>
-#include <linux/hex.h>
-#include <linux/poll.h>
 #include <linux/sched/task.h>
 #include <linux/security.h>
 #include <linux/seq_file.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "events.h"
+#include "field.h"
 #include "fs.h"
-#include "space.h"
+#include "listing.h"
+#include "options.h"
+#include "policy.h"
+#include "reader.h"
 
-#define EVENT_LINE_MAX		512
-#define ESCAPED_SIZE(size)	(4 * (size))
-
-/* Processes choose these strings, so they must not be able to end a field. */
-static const char *escape(char *buf, size_t size, const char *text)
+static void put_counters(struct seq_buf *line, const struct utile_stats_attr *stats)
 {
-	char *out = buf;
-
-	for (; *text && out + 4 < buf + size; text++) {
-		u8 c = *text;
-
-		if (c > ' ' && c < 0x7f && !strchr("\\\"=", c)) {
-			*out++ = c;
-		} else {
-			*out++ = '\\';
-			*out++ = 'x';
-			out = hex_byte_pack(out, c);
-		}
-	}
-	*out = '\0';
-	return buf;
-}
-
-static size_t format_event(char line[EVENT_LINE_MAX], const struct utile_event *event)
-{
-	static const char *const accesses[] = {
-		[UTILE_READ] = "read",
-		[UTILE_WRITE] = "write",
-		[UTILE_EXEC] = "exec",
-	};
-	static const char *const causes[] = {
-		[UTILE_CAUSE_NO_RIGHT] = "no-right",
-		[UTILE_CAUSE_LOCKED] = "locked",
-		[UTILE_CAUSE_LABEL] = "label",
-		[UTILE_CAUSE_UNMAPPED] = "unmapped",
-		[UTILE_CAUSE_PROTECTION] = "protection",
-		[UTILE_CAUSE_LIMIT] = "limit",
-	};
-	static const char *const actions[] = {
-		[UTILE_ACTION_SIGNAL] = "signal",
-		[UTILE_ACTION_EFAULT] = "efault",
-		[UTILE_ACTION_KILL_THREAD] = "kill-thread",
-		[UTILE_ACTION_KILL_PROCESS] = "kill-process",
-		[UTILE_ACTION_AUDIT] = "audit",
-	};
-	char comm[ESCAPED_SIZE(TASK_COMM_LEN)], name[ESCAPED_SIZE(UTILE_NAME_MAX)];
-
-	return scnprintf(line, EVENT_LINE_MAX,
-			 "seq=%llu type=violation time_ns=%llu pid=%d tid=%d uid=%u comm=%s tile=%d name=%s access=%s cause=%s origin=%s addr=0x%08lx pc=0x%08lx action=%s\n",
-			 event->seq, event->time_ns, event->pid, event->tid,
-			 from_kuid(&init_user_ns, event->uid),
-			 escape(comm, sizeof(comm), event->comm), event->tile,
-			 escape(name, sizeof(name), event->name), accesses[event->access],
-			 causes[event->cause], event->user ? "user" : "kernel", event->addr,
-			 event->pc, actions[event->action]);
-}
-
-struct reader {
-	/* Guards the line. Taken to change @seq, which poll reads without it. */
-	struct mutex mutex;
-	atomic64_t seq;
-	char line[EVENT_LINE_MAX];
-};
-
-static int events_open(struct inode *inode, struct file *file)
-{
-	struct reader *reader = kzalloc(sizeof(*reader), GFP_KERNEL_ACCOUNT);
-
-	if (!reader)
-		return -ENOMEM;
-
-	mutex_init(&reader->mutex);
-	file->private_data = reader;
-	return stream_open(inode, file);
-}
-
-static int events_release(struct inode *inode, struct file *file)
-{
-	kfree(file->private_data);
-	return 0;
-}
-
-static bool reader_has_event(struct reader *reader)
-{
-	return utile_has_event(atomic64_read(&reader->seq));
-}
-
-/* Copies as many whole lines as there are and as fit. */
-static ssize_t copy_events(struct reader *reader, char __user *buf, size_t size)
-{
-	struct utile_event event;
-	ssize_t done = 0;
-
-	guard(mutex)(&reader->mutex);
-	while (utile_peek_event(atomic64_read(&reader->seq), &event)) {
-		size_t len = format_event(reader->line, &event);
-
-		if (len > size - done)
-			return done ?: -EINVAL;
-		if (copy_to_user(buf + done, reader->line, len))
-			return done ?: -EFAULT;
-
-		done += len;
-		atomic64_set(&reader->seq, event.seq);
-		utile_mark_events_read(event.seq);
-		cond_resched();
-	}
-	return done;
-}
-
-static ssize_t events_read(struct file *file, char __user *buf, size_t size, loff_t *ppos)
-{
-	struct reader *reader = file->private_data;
-	ssize_t ret;
-
-	while (!(ret = copy_events(reader, buf, size))) {
-		if (file->f_flags & O_NONBLOCK)
-			return -EAGAIN;
-
-		ret = wait_event_interruptible(utile_event_wait, reader_has_event(reader));
-		if (ret)
-			break;
-	}
-	return ret;
-}
-
-static __poll_t events_poll(struct file *file, poll_table *wait)
-{
-	poll_wait(file, &utile_event_wait, wait);
-	return reader_has_event(file->private_data) ? EPOLLIN | EPOLLRDNORM : 0;
-}
-
-static const struct file_operations events_fops = {
-	.open = events_open,
-	.read = events_read,
-	.poll = events_poll,
-	.release = events_release,
-};
-
-static void show_counters(struct seq_file *seq, const struct utile_stats_attr *stats)
-{
-	seq_printf(seq, " tiles=%llu mapped_bytes=%llu resident_bytes=%llu", stats->tiles,
-		   stats->mapped_bytes, stats->resident_bytes);
-	seq_printf(seq, " hits=%llu misses=%llu evictions=%llu", stats->hits, stats->misses,
-		   stats->evictions);
-	seq_printf(seq, " mode_switches=%llu violations=%llu", stats->mode_switches,
-		   stats->violations);
+	seq_buf_printf(line, " tiles=%llu mapped_bytes=%llu resident_bytes=%llu", stats->tiles,
+		       stats->mapped_bytes, stats->resident_bytes);
+	seq_buf_printf(line, " hits=%llu misses=%llu evictions=%llu", stats->hits, stats->misses,
+		       stats->evictions);
+	seq_buf_printf(line, " mode_switches=%llu violations=%llu", stats->mode_switches,
+		       stats->violations);
 }
 
 static int stats_show(struct seq_file *seq, void *unused)
 {
 	struct utile_stats_attr total;
+	struct seq_buf line;
 
-	seq_printf(seq, "processes=%u", utile_total_stats(&total));
-	show_counters(seq, &total);
-	seq_printf(seq, " events_lost=%llu\n", utile_events_lost());
+	utile_begin_lines(seq, &line);
+	seq_buf_printf(&line, "processes=%u", utile_total_stats(&total));
+	put_counters(&line, &total);
+	seq_buf_printf(&line, " events_lost=%llu abi=%d\n", utile_events_lost(), UTILE_ABI_VERSION);
+	utile_end_lines(seq, &line);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
@@ -192,23 +55,49 @@ static void processes_stop(struct seq_file *seq, void *node)
 	mutex_unlock(&utile_spaces_mutex);
 }
 
+static void put_settings(struct seq_buf *line, struct utile_space *space)
+{
+	static const char *const violations[] = {
+		[UTILE_VIOLATION_AUDIT] = "audit",
+		[UTILE_VIOLATION_SIGNAL] = "signal",
+		[UTILE_VIOLATION_KILL_THREAD] = "kill-thread",
+		[UTILE_VIOLATION_KILL_PROCESS] = "kill-process",
+	};
+	const struct utile_policy *policy = utile_space_policy(space);
+
+	seq_buf_printf(line, " violation=%s lockdown=%d signal_flow=%d",
+		       violations[utile_get_option(space, UTILE_OPT_VIOLATION)],
+		       utile_get_option(space, UTILE_OPT_LOCKDOWN),
+		       utile_get_option(space, UTILE_OPT_SIGNAL_FLOW));
+	if (policy) {
+		utile_put_text(line, "policy", policy->id);
+		utile_put_text(line, "policy_text", policy->text);
+	}
+}
+
 static int processes_show(struct seq_file *seq, void *node)
 {
 	struct utile_space *space = list_entry(node, struct utile_space, node);
 	struct task_struct *task __free(put_task) = get_pid_task(space->pid, PIDTYPE_TGID);
-	char comm[TASK_COMM_LEN], escaped[ESCAPED_SIZE(TASK_COMM_LEN)];
 	struct utile_stats_attr stats;
+	char comm[TASK_COMM_LEN];
+	struct seq_buf line;
 
 	if (!task)
 		return SEQ_SKIP;
 
 	get_task_comm(comm, task);
-	seq_printf(seq, "pid=%d uid=%u comm=%s", pid_nr(space->pid),
-		   from_kuid(&init_user_ns, task_uid(task)),
-		   escape(escaped, sizeof(escaped), comm));
 	utile_space_stats(space, &stats);
-	show_counters(seq, &stats);
-	seq_putc(seq, '\n');
+
+	utile_begin_lines(seq, &line);
+	seq_buf_printf(&line, "pid=%d uid=%u", pid_nr(space->pid),
+		       from_kuid(&init_user_ns, task_uid(task)));
+	utile_put_text(&line, "comm", comm);
+	put_counters(&line, &stats);
+	utile_put_exe(&line, space->mm);
+	put_settings(&line, space);
+	seq_buf_putc(&line, '\n');
+	utile_end_lines(seq, &line);
 	return 0;
 }
 
@@ -227,9 +116,11 @@ int __init utile_fs_init(void)
 		umode_t mode;
 		const struct file_operations *fops;
 	} files[] = {
-		{ "events", 0400, &events_fops },
+		{ "events", 0400, &utile_events_fops },
 		{ "stats", 0400, &stats_fops },
 		{ "processes", 0400, &processes_fops },
+		{ "tiles", 0400, &utile_tiles_fops },
+		{ "rights", 0400, &utile_rights_fops },
 	};
 	struct dentry *dir = securityfs_create_dir("utile", NULL);
 	size_t i;

@@ -226,6 +226,16 @@ void utile_end_audit(struct utile_space *space, struct utile_hold *hold)
 	hold->audited = 0;
 }
 
+/* An audit alone never keeps a tile alive, so this retires none. */
+void utile_end_audits(struct utile_space *space, struct utile_tile *tile)
+{
+	struct utile_hold *hold;
+
+	hlist_for_each_entry(hold, &tile->holds, link)
+		utile_end_audit(space, hold);
+	utile_update_tile(space, tile);
+}
+
 /* The hold stays only if a view gives its thread rights. */
 void utile_drop_hold(struct utile_space *space, struct utile_hold *hold)
 {

@@ -110,6 +110,7 @@ void utile_update_hold(struct utile_space *space, struct utile_hold *hold);
 void utile_update_tile(struct utile_space *space, struct utile_tile *tile);
 void utile_apply_shares(struct utile_space *space, struct utile_hold *hold);
 void utile_end_audit(struct utile_space *space, struct utile_hold *hold);
+void utile_end_audits(struct utile_space *space, struct utile_tile *tile);
 void utile_drop_hold(struct utile_space *space, struct utile_hold *hold);
 void utile_drop_holds(struct utile_space *space, struct utile_holder *holder);
 

@@ -21,6 +21,14 @@
 /* Records in the event ring. */
 #define UTILE_EVENTS_MAX		256
 
+/*
+ * Bytes in an event's line, and in the part of it that gives the site. That has
+ * three paths, which escaping can make four times as long; longer ones are left out.
+ */
+#define UTILE_EVENT_LINE_MAX		4096
+#define UTILE_SITE_MAX			(UTILE_EVENT_LINE_MAX - 512)
+#define UTILE_PATH_MAX			256
+
 /* Grants in a chain, grants behind one hold, and views with a hold on one tile. */
 #define UTILE_GRANT_DEPTH_MAX		16
 #define UTILE_SHARES_MAX		64

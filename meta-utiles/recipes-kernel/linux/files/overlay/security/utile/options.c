@@ -45,14 +45,9 @@ int utile_get_option(struct utile_space *space, unsigned long option)
 static void end_audits(struct utile_space *space)
 {
 	struct utile_tile *tile, *next;
-	struct utile_hold *hold;
 
-	/* An audit alone never keeps a tile alive, so the tree does not change. */
-	utile_for_each_tile(tile, next, space) {
-		hlist_for_each_entry(hold, &tile->holds, link)
-			utile_end_audit(space, hold);
-		utile_update_tile(space, tile);
-	}
+	utile_for_each_tile(tile, next, space)
+		utile_end_audits(space, tile);
 
 	guard(spinlock)(&space->lock);
 	utile_cache_sync(space);
@@ -99,6 +94,9 @@ int utile_set_option(unsigned long option, unsigned long value)
 	space = utile_space_get_or_create();
 	if (IS_ERR(space))
 		return PTR_ERR(space);
+
+	if (option != UTILE_OPT_LOCKDOWN)
+		return set_option(space, option, value);
 
 	if (mmap_write_lock_killable(space->mm))
 		return -EINTR;

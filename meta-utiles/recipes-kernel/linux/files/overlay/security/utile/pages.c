@@ -193,6 +193,7 @@ static int add_page(struct utile_space *space, struct utile_region *region, unsi
 	/* So that ps and the OOM killer see the memory. */
 	inc_mm_counter(space->mm, MM_ANONPAGES);
 
+	region->tile->nr_resident++;
 	guard(spinlock)(&space->lock);
 	space->stats.resident_bytes += PAGE_SIZE;
 	return 0;

@@ -3,6 +3,7 @@
  * Tiles: the interface to user space. This file only checks, copies and dispatches.
  */
 #include <linux/nospec.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
@@ -12,9 +13,11 @@
 #include "memory.h"
 #include "options.h"
 #include "pass.h"
+#include "policy.h"
 #include "prctl.h"
 #include "revoke.h"
 #include "signal.h"
+#include "stack.h"
 #include "view.h"
 
 static_assert(sizeof(struct utile_cap_attr) == 8);
@@ -34,20 +37,25 @@ static int check_size(size_t size, size_t min)
 	return size > PAGE_SIZE ? -E2BIG : 0;
 }
 
-/* @name comes in zeroed. */
-static int get_name(char name[UTILE_NAME_MAX], const char __user *uname)
+static int get_text(char *text, const char __user *utext, long size)
 {
-	long i, len = strncpy_from_user(name, uname, UTILE_NAME_MAX);
+	long i, len = strncpy_from_user(text, utext, size);
 
 	if (len < 0)
 		return len;
-	if (len == UTILE_NAME_MAX)
+	if (len == size)
 		return -ENAMETOOLONG;
 
 	for (i = 0; i < len; i++)
-		if ((u8)name[i] < ' ' || name[i] == 0x7f)
+		if ((u8)text[i] < ' ' || text[i] == 0x7f)
 			return -EINVAL;
 	return 0;
+}
+
+/* @name comes in zeroed. */
+static int get_name(char name[UTILE_NAME_MAX], const char __user *uname)
+{
+	return get_text(name, uname, UTILE_NAME_MAX);
 }
 
 static int op_create(enum utile_kind kind, const char __user *uname)
@@ -78,6 +86,17 @@ static int op_get_name(struct utile_space *space, int id, char __user *buf, size
 	if (size < needed)
 		return -ERANGE;
 	return copy_to_user(buf, name, needed) ? -EFAULT : 0;
+}
+
+static int op_set_policy(const char __user *uid, const char __user *utext)
+{
+	char *text __free(kfree) = kmalloc(UTILE_POLICY_TEXT_MAX, GFP_KERNEL);
+	char id[UTILE_NAME_MAX] = {};
+
+	if (!text)
+		return -ENOMEM;
+	return get_name(id, uid) ?: get_text(text, utext, UTILE_POLICY_TEXT_MAX) ?:
+	       utile_set_policy(id, text);
 }
 
 static int op_map(struct utile_space *space, int id, struct utile_map_attr __user *uattr,
@@ -213,6 +232,9 @@ static const u8 op_args[] = {
 	[UTILE_OP_SET_OPTION] = 2,
 	[UTILE_OP_GET_OPTION] = 1,
 	[UTILE_OP_DROP_ALL] = 0,
+	[UTILE_OP_SET_POLICY] = 2,
+	[UTILE_OP_OPEN_STACK] = 1,
+	[UTILE_OP_CLOSE_STACK] = 1,
 };
 
 /* A process without a space has no tile to name, so only empty lists succeed. */
@@ -275,6 +297,8 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return utile_get_option(space, a);
 	case UTILE_OP_DROP_ALL:
 		return utile_drop_all();
+	case UTILE_OP_SET_POLICY:
+		return op_set_policy((const char __user *)a, (const char __user *)b);
 	}
 
 	if (!space)
@@ -314,6 +338,10 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return op_set_name(space, a, (const char __user *)b);
 	case UTILE_OP_GET_NAME:
 		return op_get_name(space, a, (char __user *)b, c);
+	case UTILE_OP_OPEN_STACK:
+		return utile_open_stack(space, a);
+	case UTILE_OP_CLOSE_STACK:
+		return utile_close_stack(space, a);
 	default:
 		return -EINVAL;
 	}

@@ -230,6 +230,7 @@ void utile_unmap_pages(struct utile_space *space, struct utile_region *region,
 		region->nr_mapped -= count;
 		space->stats.mapped_bytes -= count << PAGE_SHIFT;
 		space->stats.resident_bytes -= resident << PAGE_SHIFT;
+		region->tile->nr_resident -= resident;
 	}
 	utile_uncharge(space->account, utile_map_charge(region->tile, count) +
 				       utile_touch_charge(region->tile, resident));

@@ -11,12 +11,14 @@
 #include "guards.h"
 #include "lockdown.h"
 #include "options.h"
+#include "policy.h"
 #include "space.h"
 #include "tile.h"
 
 /* Guards the list, and the counters left by processes that are gone. */
 DEFINE_MUTEX(utile_spaces_mutex);
 LIST_HEAD(utile_spaces);
+static u64 last_serial;
 static struct utile_stats_attr past_stats;
 
 static struct utile_space *space_alloc(struct mm_struct *mm, struct pid *pid)
@@ -49,6 +51,7 @@ static void space_free(struct utile_space *space)
 {
 	struct utile_account *account = space->account;
 
+	utile_free_policy(space);
 	put_pid(space->pid);
 	mutex_destroy(&space->mutex);
 	utile_free(account, space, sizeof(*space));
@@ -82,6 +85,7 @@ static int space_publish(struct utile_space *space)
 static struct utile_space *space_list(struct utile_space *space)
 {
 	guard(mutex)(&utile_spaces_mutex);
+	space->serial = ++last_serial;
 	list_add_tail(&space->node, &utile_spaces);
 	return space;
 }

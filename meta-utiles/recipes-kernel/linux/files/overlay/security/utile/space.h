@@ -67,6 +67,8 @@ struct utile_space {
 	u8 options[UTILE_NR_OPTIONS];
 	/** @lockdown: NULL until lockdown, then constant. */
 	struct utile_lockdown *lockdown;
+	/** @policy: Likewise, until the process gives one. See utile_space_policy(). */
+	struct utile_policy *policy;
 	/** @mm: Constant. */
 	struct mm_struct *mm;
 	/** @account: Constant. */
@@ -75,6 +77,8 @@ struct utile_space {
 	struct pid *pid;
 	/** @node: In the list of all spaces, under that list's lock. */
 	struct list_head node;
+	/** @serial: Ascends along that list. Constant once it is there. */
+	u64 serial;
 };
 
 /* NULL until the process creates a tile. */

@@ -59,6 +59,10 @@ struct utile_tile {
 	u8 page_prot;
 	/** @ever_mapped: It has had memory. */
 	bool ever_mapped;
+	/** @open: A stack that any thread may read and write. */
+	bool open;
+	/** @nr_resident: Pages that have been touched. */
+	unsigned long nr_resident;
 	/** @mode_setter: Compared, never followed. */
 	const struct task_struct *mode_setter;
 	/** @mode_until: When others may switch the mode. */

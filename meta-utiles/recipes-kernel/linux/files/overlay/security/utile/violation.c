@@ -9,6 +9,7 @@
 #include <linux/sched/task_stack.h>
 
 #include "hold.h"
+#include "site.h"
 #include "violation.h"
 
 static bool try_audit(struct utile_space *space, struct utile_tile *tile, unsigned int access,
@@ -35,13 +36,18 @@ static bool try_audit(struct utile_space *space, struct utile_tile *tile, unsign
 	return true;
 }
 
+/* These never return to this program, and may hold nothing in it. */
+static bool is_outsider(void)
+{
+	return (current->flags & (PF_KTHREAD | PF_USER_WORKER | PF_EXITING)) || current->in_execve;
+}
+
 static enum utile_action choose_action(struct utile_space *space, struct utile_tile *tile,
 				       unsigned int access, bool user, enum utile_cause cause)
 {
 	enum utile_action denial = user ? UTILE_ACTION_SIGNAL : UTILE_ACTION_EFAULT;
 
-	/* These never return to this program, and may hold nothing in it. */
-	if ((current->flags & (PF_KTHREAD | PF_USER_WORKER | PF_EXITING)) || current->in_execve)
+	if (is_outsider())
 		return denial;
 
 	switch (space->options[UTILE_OPT_VIOLATION]) {
@@ -56,31 +62,31 @@ static enum utile_action choose_action(struct utile_space *space, struct utile_t
 	}
 }
 
-/* Records a violation by the calling thread, and acts on it. Needs the space's mutex. */
-enum utile_fault_result utile_violation(struct utile_space *space, struct utile_tile *tile,
-					unsigned long addr, unsigned int access, bool user,
-					enum utile_cause cause)
+/**
+ * utile_judge_violation() - act on an access by the calling thread that is denied
+ * @space: its mutex is held
+ * @tile: the tile
+ * @cause: why it is denied
+ * @event: has the address, the access and its origin; gets a cause if it is to be reported
+ *
+ * Return: what the fault handler does next.
+ */
+enum utile_fault_result utile_judge_violation(struct utile_space *space, struct utile_tile *tile,
+					      enum utile_cause cause, struct utile_event *event)
 {
-	struct utile_event event = {
-		.pid = task_tgid_nr(current),
-		.tid = task_pid_nr(current),
-		.uid = current_uid(),
-		.tile = tile->id,
-		.addr = addr,
-		.pc = instruction_pointer(current_pt_regs()),
-		.access = access,
-		.cause = cause,
-		.action = choose_action(space, tile, access, user, cause),
-		.user = user,
-	};
+	/* Both at once, or the owner and a reader would take turns at the tile's mode. */
+	if (tile->open && event->access != UTILE_EXEC && !is_outsider() &&
+	    try_audit(space, tile, UTILE_READ | UTILE_WRITE, cause))
+		return UTILE_FAULT_RETRY;
 
-	get_task_comm(event.comm, current);
-	memcpy(event.name, tile->name, sizeof(event.name));
-	utile_record_event(&event);
+	event->tile = tile->id;
+	event->cause = cause;
+	event->action = choose_action(space, tile, event->access, event->user, cause);
+	memcpy(event->name, tile->name, sizeof(event->name));
 	scoped_guard(spinlock, &space->lock)
 		space->stats.violations++;
 
-	switch (event.action) {
+	switch (event->action) {
 	case UTILE_ACTION_AUDIT:
 		return UTILE_FAULT_RETRY;
 	case UTILE_ACTION_KILL_THREAD:
@@ -94,6 +100,18 @@ enum utile_fault_result utile_violation(struct utile_space *space, struct utile_
 	default:
 		return cause == UTILE_CAUSE_UNMAPPED ? UTILE_FAULT_UNMAPPED : UTILE_FAULT_DENIED;
 	}
+}
+
+/* Records what utile_judge_violation() found. That can need mmap_lock, so the mutex is not held. */
+void utile_report_violation(struct utile_space *space, struct utile_event *event,
+			    bool mmap_locked)
+{
+	event->pid = task_tgid_nr(current);
+	event->tid = task_pid_nr(current);
+	event->uid = current_uid();
+	event->pc = instruction_pointer(current_pt_regs());
+	get_task_comm(event->comm, current);
+	utile_record_event(event, utile_describe_site(space, mmap_locked));
 }
 
 /* On the way to user mode. Ends a doomed thread as seccomp's SECCOMP_RET_KILL_THREAD would. */

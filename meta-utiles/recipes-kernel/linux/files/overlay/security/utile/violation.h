@@ -7,8 +7,9 @@
 #include "events.h"
 #include "tile.h"
 
-enum utile_fault_result utile_violation(struct utile_space *space, struct utile_tile *tile,
-					unsigned long addr, unsigned int access, bool user,
-					enum utile_cause cause);
+enum utile_fault_result utile_judge_violation(struct utile_space *space, struct utile_tile *tile,
+					      enum utile_cause cause, struct utile_event *event);
+void utile_report_violation(struct utile_space *space, struct utile_event *event,
+			    bool mmap_locked);
 
 #endif /* _SECURITY_UTILE_VIOLATION_H */

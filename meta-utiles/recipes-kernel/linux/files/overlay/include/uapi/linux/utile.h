@@ -13,7 +13,7 @@
 #define PR_UTILE		0x5554494c	/* "UTIL" */
 
 /* Grows by one whenever a release adds to this file. */
-#define UTILE_ABI_VERSION	1
+#define UTILE_ABI_VERSION	2
 
 /*				   a		b		c	result  */
 #define UTILE_OP_VERSION	0  /*					version */
@@ -47,6 +47,10 @@
 #define UTILE_OP_SET_OPTION	28 /* option	value				*/
 #define UTILE_OP_GET_OPTION	29 /* option				value   */
 #define UTILE_OP_DROP_ALL	30 /*						*/
+/* Since version 2 */
+#define UTILE_OP_SET_POLICY	31 /* name	text			repeat  */
+#define UTILE_OP_OPEN_STACK	32 /* id					*/
+#define UTILE_OP_CLOSE_STACK	33 /* id					*/
 
 /* Rights. The first three have the values of PROT_READ, _WRITE and _EXEC. */
 #define UTILE_READ		0x01
@@ -108,6 +112,9 @@
 
 /* Bytes in a name, with its terminator. */
 #define UTILE_NAME_MAX		32
+
+/* Bytes in the text of a policy, with its terminator. */
+#define UTILE_POLICY_TEXT_MAX	2048
 
 /* Capabilities, or ids, in one call. */
 #define UTILE_CAPS_MAX		1024

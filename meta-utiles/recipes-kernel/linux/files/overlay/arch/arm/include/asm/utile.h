@@ -70,6 +70,11 @@ void utile_arch_tag_slots(struct mm_struct *mm, unsigned long start, unsigned lo
 void utile_arch_untag_slots(struct mm_struct *mm, unsigned long start, unsigned long end);
 void utile_arch_wipe_page(struct page *page);
 
+static inline unsigned long utile_arch_link_register(const struct pt_regs *regs)
+{
+	return regs->ARM_lr;
+}
+
 /* All that a signal frame restores of a thread's registers. */
 struct utile_arch_regs {
 	struct pt_regs core;
