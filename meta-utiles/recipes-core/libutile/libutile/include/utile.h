@@ -101,7 +101,13 @@ int utile_mprotect(int id, int prot);
 
 /* These also work on a tile that the caller has locked, and leave it locked. */
 void *utile_malloc(int id, size_t size);
+void *utile_aligned_alloc(int id, size_t align, size_t size);
 void utile_free(int id, void *ptr);
+
+/* The tile whose heap holds @ptr, or 0. Touches no tile, and makes no system call. */
+int utile_find(const void *ptr);
+/* Reads the block's header, so the tile must be unlocked. 0 if @ptr is no block. */
+size_t utile_usable_size(int id, const void *ptr);
 
 /* The caller's rights. */
 int utile_get(int id);
@@ -131,7 +137,7 @@ int utile_join(pthread_t thread, void **result);
 /* Revoking a grant also takes back whatever was passed on through it. */
 int utile_grant(const struct utile_cap *caps, size_t n, pid_t tid);
 int utile_revoke_grant(const struct utile_cap *caps, size_t n, pid_t tid);
-/* Gives up every right of the calling thread, and keeps its private stacks. */
+/* Gives up every right of the calling thread, but for the stacks that it is on. */
 int utile_drop_all(void);
 
 /* Labels. @target is a tile or UTILE_SELF, and @kind UTILE_SECRECY or UTILE_INTEGRITY. */
@@ -154,6 +160,14 @@ int utile_view_leave(int view, pid_t tid);
 int utile_call(void *(*fn)(void *), void *arg, size_t stack_size, void **result);
 int utile_clone_private(pthread_t *thread, const pthread_attr_t *attr,
 			const struct utile_cap *caps, size_t n, void *(*fn)(void *), void *arg);
+/* As utile_call(), for a function that no longjmp() leaves. It may switch contexts. */
+int utile_call_pinned(void *(*fn)(void *), void *arg, size_t stack_size, void **result);
+
+/* The private stack that the caller runs on, or 0. */
+int utile_get_stack(void);
+/* Its thread can open a stack to all others, and any thread can close it again. */
+int utile_open_stack(int id);
+int utile_close_stack(int id);
 
 int utile_set_fork_mode(int id, int mode);
 int utile_get_fork_mode(int id);

@@ -62,6 +62,13 @@ uint32_t arena_collect(struct arena *arena, uint32_t live)
 	return live;
 }
 
+bool arena_true_span(struct arena *arena, struct span *span)
+{
+	span->base = arena->base;
+	span->size = arena->size;
+	return span->base == arena->base && span->base != (char *)&empty_index;
+}
+
 struct span arena_visit(struct arena *arena)
 {
 	struct span span;

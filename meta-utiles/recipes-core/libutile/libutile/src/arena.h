@@ -59,6 +59,9 @@ static inline struct span arena_span(struct arena *arena)
 	};
 }
 
+/* From outside: a mapping that the arena did have. Returns false if it is changing or vacant. */
+bool arena_true_span(struct arena *arena, struct span *span);
+
 static inline bool arena_has_deferred(struct arena *arena)
 {
 	return atomic_load_explicit(&arena->deferred, memory_order_relaxed);

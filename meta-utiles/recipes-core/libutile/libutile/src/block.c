@@ -239,3 +239,50 @@ bool block_merge_quick(struct span span)
 	}
 	return true;
 }
+
+void *block_align(char *ptr, size_t align)
+{
+	const uint32_t skip = -(uintptr_t)ptr & (align - 1);
+	volatile struct block *inner = (volatile struct block *)(ptr + skip - BLOCK_HEADER);
+
+	inner->size = skip;
+	inner->state = BLOCK_INNER;
+	return ptr + skip;
+}
+
+/* The block in use that holds @ptr. Sets @skip to how far into its payload that is. */
+static volatile struct block *block_around(struct span span, const char *ptr, uint32_t *skip)
+{
+	const uintptr_t payload = (uintptr_t)ptr - (uintptr_t)span.base;
+	const volatile struct block *inner;
+
+	*skip = 0;
+	if (!payload || payload >= span.size || payload % BLOCK_ALIGN)
+		return NULL;
+	inner = (const volatile struct block *)(ptr - BLOCK_HEADER);
+	if (inner->state == BLOCK_INNER)
+		*skip = inner->size;
+	return *skip < payload ? block_of(span, ptr - *skip) : NULL;
+}
+
+volatile struct block *block_to_free(struct span span, void *ptr)
+{
+	uint32_t skip;
+	volatile struct block *block = block_around(span, ptr, &skip);
+
+	/* Or a second free could find the outer block in use again. */
+	if (block && skip)
+		((volatile struct block *)((char *)ptr - BLOCK_HEADER))->state = BLOCK_FREE;
+	return block;
+}
+
+uint32_t block_room(struct span span, const void *ptr)
+{
+	uint32_t skip, size;
+	volatile struct block *block = block_around(span, ptr, &skip);
+
+	if (!block)
+		return 0;
+	size = checked_size(span, (volatile char *)block - span.base, block);
+	return size > skip ? size - skip : 0;
+}

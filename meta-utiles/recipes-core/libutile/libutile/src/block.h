@@ -35,6 +35,8 @@ enum block_state {
 	BLOCK_QUICK	= 0xc900,
 	BLOCK_FREE	= 0xd300,
 	BLOCK_DEFERRED	= 0xe700,
+	/* Within the payload of a block in use. Its size is how far back that begins. */
+	BLOCK_INNER	= 0xf100,
 };
 
 struct span {
@@ -74,6 +76,12 @@ void *block_alloc(struct span span, uint32_t size);
 void block_free(struct span span, uint32_t offset);
 /* Moves the quick lists to the bins. Returns false if they were empty. */
 bool block_merge_quick(struct span span);
+/* Returns the next multiple of @align in the payload at @ptr, which is not one itself. */
+void *block_align(char *ptr, size_t align);
+/* As block_of(), for a block that is to be freed. @ptr may come from block_align(). */
+volatile struct block *block_to_free(struct span span, void *ptr);
+/* The bytes from @ptr to the end of its block, or 0 if it is no block in use. */
+uint32_t block_room(struct span span, const void *ptr);
 
 /* Classes are 16 bytes apart up to 128, and then four to each doubling. */
 static inline uint32_t size_class(uint32_t size)
@@ -81,6 +89,11 @@ static inline uint32_t size_class(uint32_t size)
 	uint32_t shift = 29 - __builtin_clz((size - 1) | 64);
 
 	return ((size - 1) >> shift) + 4 * (shift - 4);
+}
+
+static inline bool span_contains(struct span span, const void *ptr)
+{
+	return (uintptr_t)ptr - (uintptr_t)span.base < span.size;
 }
 
 static inline volatile struct block_index *index_of(struct span span)
@@ -102,13 +115,8 @@ static inline volatile struct block *block_at(struct span span, uint32_t offset,
 	return block;
 }
 
-static inline uintptr_t block_offset(struct span span, const void *ptr)
-{
-	return (uintptr_t)ptr - (uintptr_t)span.base - BLOCK_HEADER;
-}
-
 /* Returns the block in use whose payload is @ptr, or NULL if @span has none. */
-static inline volatile struct block *block_of(struct span span, void *ptr)
+static inline volatile struct block *block_of(struct span span, const void *ptr)
 {
 	uintptr_t payload = (uintptr_t)ptr - (uintptr_t)span.base;
 	volatile struct block *block;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "atlas.h"
 #include "call.h"
 #include "fork.h"
 #include "heap.h"
@@ -46,6 +47,7 @@ void heap_restart(void (*inherit)(struct heap *heap))
 	if (!inherit) {
 		memset((void *)buckets, 0, sizeof(buckets));
 		all_heaps = NULL;
+		atlas_clear();
 		return;
 	}
 	for (struct heap *heap = all_heaps; heap; heap = heap->next) {
@@ -159,15 +161,21 @@ struct heap *heap_find(int id)
 }
 
 /* The kernel kills a tile that loses its last holder, and does not tell us. */
-static void retire_dead_heaps(struct heap *bucket)
+static void retire_if_dead(struct heap *heap)
 {
-	for (struct heap *heap = bucket; heap; heap = heap->next_in_bucket) {
-		if (heap->id && call_raw(UTILE_OP_GET, heap->id, 0, 0) == -ENOENT) {
-			heap_generation++;
-			wait_for_threads(heap);
-			retire(heap);
-		}
+	if (heap->id && call_raw(UTILE_OP_GET, heap->id, 0, 0) == -ENOENT) {
+		heap_generation++;
+		wait_for_threads(heap);
+		retire(heap);
 	}
+}
+
+void heap_retire_dead(void)
+{
+	lock_heaps();
+	for (struct heap *heap = all_heaps; heap; heap = heap->next)
+		retire_if_dead(heap);
+	pthread_mutex_unlock(&mutex);
 }
 
 static struct heap *add_heap(int id)
@@ -175,7 +183,8 @@ static struct heap *add_heap(int id)
 	struct heap *heap = search(id, 0);
 
 	if (!heap) {
-		retire_dead_heaps(*bucket_of(id));
+		for (heap = *bucket_of(id); heap; heap = heap->next_in_bucket)
+			retire_if_dead(heap);
 		heap = search(id, 0);
 	}
 	if (!heap) {

@@ -45,6 +45,9 @@ bool heap_overlaps(int id, const void *addr, size_t len);
 void heap_pause(int id);
 void heap_resume(bool killed);
 
+/* Forgets the heaps of tiles that have lost their last holder. */
+void heap_retire_dead(void);
+
 /* In the child of a fork: gives each heap to @inherit, or forgets them all if it is NULL. */
 void heap_restart(void (*inherit)(struct heap *heap));
 /* Lets another tile have @heap, whose arenas are vacant. */

@@ -2,6 +2,7 @@
 /* utile_malloc() and utile_free(): choosing an arena, and growing and shrinking a heap. */
 #include <unistd.h>
 
+#include "atlas.h"
 #include "call.h"
 #include "ticket.h"
 
@@ -24,17 +25,12 @@ struct search {
 	bool busy;
 };
 
-static inline bool is_current(const struct ticket *ticket)
-{
-	return ticket->generation == atomic_load_explicit(&heap_generation, memory_order_relaxed);
-}
-
 /* Like arena_enter(), but also refuses a void ticket. Only inside is that check final. */
 static inline uint32_t enter(const struct ticket *ticket, struct arena *arena)
 {
 	uint32_t live = arena_enter(arena);
 
-	if (likely(live == ARENA_BUSY || is_current(ticket)))
+	if (likely(live == ARENA_BUSY || ticket_is_current(ticket)))
 		return live;
 	arena_leave(arena, live);
 	return ARENA_BUSY;
@@ -195,8 +191,14 @@ static long alloc_in_new(struct ticket *ticket, uint32_t size, size_t full_bytes
 
 	if (!arena)
 		return -ENOMEM;
-	if (is_current(ticket))
+	if (ticket_is_current(ticket))
 		error = map_for(ticket, arena, size, growth_step(full_bytes));
+	if (!error && !atlas_add(arena_span(arena), ticket->heap)) {
+		/* Only an owner can unmap. Otherwise the pages go when the tile does. */
+		arena_unmap(arena, ticket->id);
+		arena_vacate(arena);
+		error = -ENOMEM;
+	}
 	if (!error) {
 		*ptr = block_alloc(arena_span(arena), size);
 		if (!*ptr)
@@ -221,7 +223,7 @@ static long heap_alloc(struct ticket *ticket, size_t size, void **ptr)
 		*ptr = alloc_in_any(ticket, size, &search);
 		if (*ptr)
 			return 0;
-		if (!is_current(ticket))
+		if (!ticket_is_current(ticket))
 			return -EAGAIN;
 		/* A busy arena may have room, so it gets a second look before the heap grows. */
 		if (!search.busy || attempt) {
@@ -267,7 +269,7 @@ static __attribute__((noinline)) void *malloc_slow(int id, size_t size)
 	void *ptr = NULL;
 
 	/* On any failure, the kernel has the last word on the cause. */
-	if (ticket.id != id || !is_current(&ticket) || heap_alloc(&ticket, size, &ptr))
+	if (ticket.id != id || !ticket_is_current(&ticket) || heap_alloc(&ticket, size, &ptr))
 		return malloc_without_ticket(id, size);
 	ticket_for(id)->arena = ticket.arena;
 	return ptr;
@@ -342,18 +344,13 @@ static inline void leave_freed(const struct ticket *ticket, struct arena *arena,
 		leave_freed_slow(ticket, arena, live);
 }
 
-static inline bool span_contains(struct span span, const void *ptr)
-{
-	return (uintptr_t)ptr - (uintptr_t)span.base < span.size;
-}
-
 static bool free_as_guest(const struct ticket *ticket, struct arena *arena, void *ptr)
 {
 	struct span span = arena_visit(arena);
 	volatile struct block *block = NULL;
 
 	if (ticket->generation == heap_generation)
-		block = block_of(span, ptr);
+		block = block_to_free(span, ptr);
 	if (block)
 		arena_defer(arena, span, block);
 	arena_end_visit(arena);
@@ -377,10 +374,10 @@ static bool heap_free(const struct ticket *ticket, void *ptr)
 			continue;
 		}
 		span = arena_span(arena);
-		block = block_of(span, ptr);
+		block = block_of(span, ptr) ?: block_to_free(span, ptr);
 		if (block) {
 			if (!quick_push(span, block))
-				block_free(span, block_offset(span, ptr));
+				block_free(span, (volatile char *)block - span.base);
 			leave_freed(ticket, arena, live);
 			return true;
 		}

@@ -2,11 +2,14 @@
 version_script = meson.current_source_dir() / 'libutile.map'
 
 libutile = shared_library('utile',
+  'aligned.c',
   'arena.c',
+  'atlas.c',
   'block.c',
   'call.c',
   'fork.c',
   'heap.c',
+  'inspect.c',
   'label.c',
   'lock.c',
   'malloc.c',
@@ -34,7 +37,7 @@ libutile = shared_library('utile',
     '-static-libgcc',
   ],
   link_depends: 'libutile.map',
-  version: '1.0.0',
+  version: '1.1.0',
   install: true,
 )
 

@@ -15,16 +15,42 @@ struct launch {
 	sem_t settled;
 };
 
-int utile_call(void *(*fn)(void *), void *arg, size_t stack_size, void **result)
+static int call_private(void *(*fn)(void *), void *arg, size_t stack_size, bool pinned,
+			void **result)
 {
 	void *value = NULL;
-	long error = stack_run_private(fn, arg, stack_size, false, &value);
+	long error = stack_run_private(fn, arg, stack_size, pinned, &value);
 
 	if (error)
 		return call_failed(error);
 	if (result)
 		*result = value;
 	return 0;
+}
+
+int utile_call(void *(*fn)(void *), void *arg, size_t stack_size, void **result)
+{
+	return call_private(fn, arg, stack_size, false, result);
+}
+
+int utile_call_pinned(void *(*fn)(void *), void *arg, size_t stack_size, void **result)
+{
+	return call_private(fn, arg, stack_size, true, result);
+}
+
+int utile_get_stack(void)
+{
+	return stack_current();
+}
+
+int utile_open_stack(int id)
+{
+	return call(UTILE_OP_OPEN_STACK, id, 0, 0);
+}
+
+int utile_close_stack(int id)
+{
+	return call(UTILE_OP_CLOSE_STACK, id, 0, 0);
 }
 
 static void *run_launched(void *arg)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Passing rights and taking them away. */
 #include "call.h"
+#include "stack.h"
 #include "ticket.h"
 
 _Static_assert(sizeof(struct utile_cap) == sizeof(struct utile_cap_attr), "passed as it is");
@@ -59,5 +60,9 @@ int utile_view_remove(int view, const struct utile_cap *caps, size_t n)
 int utile_drop_all(void)
 {
 	ticket_drop_all();
-	return call(UTILE_OP_DROP_ALL, 0, 0, 0);
+	if (call(UTILE_OP_DROP_ALL, 0, 0, 0) < 0)
+		return -1;
+	stack_destroy_idle();
+	heap_retire_dead();
+	return 0;
 }

@@ -261,9 +261,21 @@ long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned,
 	return 0;
 }
 
-bool stack_is_private(void)
+void stack_destroy_idle(void)
 {
-	return stack_at(__builtin_frame_address(0), stacks.levels + LEVELS);
+	const uint64_t mask = signals_block(SIGNALS_ALL);
+
+	/* As a call would, in case a handler has interrupted one that was choosing its stack. */
+	stacks.calls++;
+	destroy_from(&stacks.levels[stacks.depth]);
+	signals_restore(mask);
+}
+
+int stack_current(void)
+{
+	const struct stack *stack = stack_at(__builtin_frame_address(0), stacks.levels + LEVELS);
+
+	return stack ? stack->id : 0;
 }
 
 /* The free end of the last ordinary stack that the thread was on before @stack. */

@@ -12,7 +12,11 @@
  */
 long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned, void **result);
 
-bool stack_is_private(void);
+/* Wipes those that no call is using. */
+void stack_destroy_idle(void);
+
+/* The tile that the caller runs on, or 0. */
+int stack_current(void);
 
 /* Returns fn(@arg), run on an ordinary stack: the current one, if it is. */
 void *stack_run_ordinary(void *(*fn)(void *), void *arg);

@@ -28,6 +28,11 @@ static inline struct ticket *ticket_for(int id)
 	return &tickets[(unsigned int)id % TICKETS];
 }
 
+static inline bool ticket_is_current(const struct ticket *ticket)
+{
+	return ticket->generation == atomic_load_explicit(&heap_generation, memory_order_relaxed);
+}
+
 /* No id matches, since the complement belongs in another place. The arena stays as a hint. */
 static inline void ticket_drop(int id)
 {

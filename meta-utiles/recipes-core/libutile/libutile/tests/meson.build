@@ -39,6 +39,7 @@ programs = [
   'malloc-access.c',
   'malloc-corruption.c',
   'malloc-fork.c',
+  'malloc-inspect.c',
   'malloc-threads.c',
   'policy.c',
   'private-process.c',

@@ -36,6 +36,9 @@ TEST(memory)
 	for (int id = -1; id <= 1; id++) {
 		CHECK_NULL_ERRNO(utile_malloc(id, 16), ENOSYS);
 		CHECK_NULL_ERRNO(utile_malloc(id, SIZE_MAX), ENOSYS);
+		CHECK_NULL_ERRNO(utile_aligned_alloc(id, 64, 16), ENOSYS);
+		CHECK_NULL_ERRNO(utile_usable_size(id, &byte), ENOSYS);
+		CHECK_ERRNO(utile_open_stack(id), ENOSYS);
 		errno = 0;
 		utile_free(id, &byte);
 		CHECK_EQ(errno, ENOSYS);
