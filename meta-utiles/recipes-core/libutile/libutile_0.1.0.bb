@@ -12,34 +12,20 @@ LIC_FILES_CHKSUM = "file://include/utile.h;endline=1;md5=234d7d4edd08962c0144e46
 
 CVE_PRODUCT = "libutile"
 
-# The header comes from the kernel's overlay, not from its build, so that the
-# library stays the same for every machine of one tune.
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
-FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../../recipes-kernel/linux/files/overlay/include:"
+FILESEXTRAPATHS:prepend := "${THISDIR}:"
 
-SRC_URI = "\
-    file://libutile \
-    file://uapi/linux/utile.h;subdir=libutile \
-"
+SRC_URI = "file://libutile"
 
 S = "${UNPACKDIR}/libutile"
 
-inherit features_check meson ptest
+require utile-uapi.inc
+
+inherit features_check utiles-meson-ptest
 
 REQUIRED_DISTRO_FEATURES = "utiles"
 
-EXTRA_OEMESON = "\
-    -Dbenchmarks=true \
-    -Dexamples=true \
-    -Dtests=${@bb.utils.contains('PTEST_ENABLED', '1', 'true', 'false', d)} \
-    -Dptest_dir=${PTEST_PATH} \
-    -Duapi_dir=uapi \
-"
-
-# The ptest class empties PTEST_PATH after do_install has filled it.
-do_install_ptest() {
-    meson_do_install
-}
+EXTRA_OEMESON = "-Dbenchmarks=true -Dexamples=true"
 
 PACKAGE_BEFORE_PN += "${PN}-benchmarks ${PN}-examples"
 
