@@ -52,3 +52,6 @@ bblayers_conf_header:
 local_conf_header:
   base: |
     CONF_VERSION = "2"
+  # A default, which a fragment or a later line of local.conf can replace.
+  image: |
+    IMAGE_FSTYPES ?= "wic wic.bmap"

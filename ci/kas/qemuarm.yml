@@ -9,3 +9,5 @@ machine: qemuarm
 local_conf_header:
   qemuarm: |
     QB_MEM = "-m 768"
+    # The machine adds the formats that runqemu needs.
+    IMAGE_FSTYPES = ""

@@ -14,8 +14,6 @@ IMAGE_INSTALL = "\
     ${CORE_IMAGE_EXTRA_INSTALL} \
 "
 IMAGE_LINGUAS = ""
-# nooelint: oelint.vars.specific
-IMAGE_FSTYPES:rpi ?= "wic wic.bmap"
 
 inherit core-image features_check
 
