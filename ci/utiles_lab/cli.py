@@ -7,9 +7,13 @@ import os
 import shutil
 import signal
 import sys
+import time
+from contextlib import closing
+from functools import partial
 from typing import NoReturn
 
 from . import component, kernel, libutile, lint, program, qemu, suite
+from .device import Device, UnitsFailedError
 from .errors import LabError, Status
 from .kernel import Kernel
 from .steps import say
@@ -38,19 +42,35 @@ def _write_all(fd: int, data: bytes) -> None:
 
 
 def _guest(args: argparse.Namespace, argv: list[str]) -> qemu.Guest:
-    if args.device:
-        raise LabError("--device is not available yet: there is only the minimal guest")
     root = program.prepare(argv, args.file, component.extras([], args.components))
     return qemu.Guest(Kernel.load(args.kernel).build(), root, args.machine, args.count)
+
+
+def _device(args: argparse.Namespace, argv: list[str]) -> Device:
+    extras = component.extras(argv, args.components)
+    return Device(args.machine, args.kernel, args.count, extras, args.file)
 
 
 def _run(args: argparse.Namespace) -> int:
     argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
     if not argv or not argv[0]:
         raise LabError("run needs a PROGRAM; see ci/lab run --help")
-    return _guest(args, argv).run(
-        lambda data: _write_all(1, data), lambda data: _write_all(2, data), args.timeout
-    )
+    # A mistyped name should not wait for a build.
+    program.is_source(argv[0])
+    stdout, stderr = partial(_write_all, 1), partial(_write_all, 2)
+    if not args.device:
+        return _guest(args, argv).run(stdout, stderr, args.timeout)
+
+    with closing(_device(args, argv)) as device:
+        command = program.add_program(device.root, argv)
+        device.make_disk()
+        deadline = time.monotonic() + args.timeout
+        try:
+            device.start(args.timeout)
+        except UnitsFailedError as error:
+            # The program may be how the user means to find out why.
+            say(str(error))
+        return device.stream(command, stdout, stderr, deadline - time.monotonic())
 
 
 def _shell(args: argparse.Namespace) -> int:
@@ -59,6 +79,14 @@ def _shell(args: argparse.Namespace) -> int:
     columns, rows = shutil.get_terminal_size()
     script = 'stty rows "$1" cols "$2"; TERM=$3 exec sh'
     terminal = [str(rows), str(columns), os.environ.get("TERM", "vt100")]
+    if args.device:
+        booted = "systemctl is-system-running --wait --quiet || systemctl --failed --no-pager"
+        # BusyBox's shell edits lines, and Debian's does not.
+        script = f"{booted}; {script.replace('exec sh', 'exec busybox sh')}"
+        with closing(_device(args, [])) as device:
+            say(f"booting the device on {args.machine}; leave with exit")
+            device.interact(["/bin/sh", "-c", script, "sh", *terminal])
+        return 0
     guest = _guest(args, ["/bin/sh", "-c", script, "sh", *terminal])
     say(f"booting {args.machine}; the examples are in {libutile.EXAMPLES}; leave with exit")
     guest.interact()
@@ -124,7 +152,9 @@ def _parser() -> argparse.ArgumentParser:
         choices=[name for name, each in components.items() if each.extras],
         help="also install this component's tests, examples and benchmarks",
     )
-    guest.add_argument("--device", action="store_true", help="not available yet")
+    guest.add_argument(
+        "--device", action="store_true", help="boot the full device, with systemd and every service"
+    )
 
     parser = _Parser(prog="ci/lab", description="Runs µTiles in an emulator. See docs/lab.md.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -1,16 +1,33 @@
 # SPDX-License-Identifier: MIT
-"""Decodes what the guest's init sends; ci/guest/init.c describes the format."""
+"""What passes over the guest's serial line. ci/guest/relay.h describes the format."""
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .errors import LabError
+from .root import encode_command
 
 Sink = Callable[[bytes], object]
 
 _HEADER = struct.Struct("<cH")
+_MAX = 4096
+
+KILL = _HEADER.pack(b"k", 0)
+
+
+def _encode(kind: bytes, data: bytes) -> bytes:
+    parts = (data[start : start + _MAX] for start in range(0, len(data), _MAX))
+    return b"".join(_HEADER.pack(kind, len(part)) + part for part in parts)
+
+
+def clock(nanoseconds: int) -> bytes:
+    return _encode(b"t", struct.pack("<qq", *divmod(nanoseconds, 10**9)))
+
+
+def command(argv: Sequence[str], stdin: bytes = b"") -> bytes:
+    return _encode(b"a", encode_command(argv)) + _encode(b"0", stdin) + _HEADER.pack(b"r", 0)
 
 
 class Exit(NamedTuple):
@@ -20,9 +37,14 @@ class Exit(NamedTuple):
 
 class Decoder:
     def __init__(self, stdout: Sink, stderr: Sink) -> None:
-        self.exit: Exit | None = None
-        self._sinks = {b"1": stdout, b"2": stderr, b"x": self._on_exit}
+        self.ready = False
         self._pending = bytearray()
+        self.expect(stdout, stderr)
+
+    def expect(self, stdout: Sink, stderr: Sink) -> None:
+        """Prepares for the next program."""
+        self.exit: Exit | None = None
+        self._sinks = {b"1": stdout, b"2": stderr, b"x": self._on_exit, b"y": self._on_ready}
 
     def feed(self, data: bytes) -> None:
         self._pending += data
@@ -35,6 +57,9 @@ class Decoder:
                 return
             self._sinks[kind](bytes(self._pending[_HEADER.size : end]))
             del self._pending[:end]
+
+    def _on_ready(self, _payload: bytes) -> None:
+        self.ready = True
 
     def _on_exit(self, payload: bytes) -> None:
         if not re.fullmatch(rb"\d+ \d+\n", payload):

@@ -24,13 +24,13 @@ _WARNINGS = {
 _BAD_TAINT = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 
 
-def _quote(lines: list[str]) -> str:
+def quote(lines: list[str]) -> str:
     """Drops the priorities, and any control character that a process's name has brought in."""
     return "\n".join(re.sub(r"^<\d+>|[\x00-\x08\x0b-\x1f\x7f]", "", line) for line in lines)
 
 
 def tail(log: str) -> str:
-    return _quote(log.splitlines()[-TAIL_LINES:])
+    return quote(log.splitlines()[-TAIL_LINES:])
 
 
 def check(log: str, taint: int = 0) -> None:
@@ -40,8 +40,8 @@ def check(log: str, taint: int = 0) -> None:
         for number, line in enumerate(lines):
             for kind, pattern in kinds.items():
                 if re.match(f"{_KERNEL_LINE}(?:{pattern})", line):
-                    report = _quote(lines[max(number - 2, 0) : number + REPORT_LINES])
-                    headline = _quote([re.sub(_KERNEL_LINE, "", line)])
+                    report = quote(lines[max(number - 2, 0) : number + REPORT_LINES])
+                    headline = quote([re.sub(_KERNEL_LINE, "", line)])
                     raise LabError(f"{kind}: {headline}\n{report}", status)
     if taint & _BAD_TAINT:
         message = f"kernel warning: the kernel is tainted ({taint})\n{tail(log)}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from . import cache, component, host, initramfs, kernel, layout, plugin, pytools
+from . import cache, component, host, kernel, layout, plugin, pytools, root
 from .component import Build, Compiled
 from .errors import LabError
 from .kernel import Kernel
@@ -86,7 +86,7 @@ class CFiles:
     @contextmanager
     def tidy_arguments(self) -> Iterator[dict[Path, list[str]]]:
         flags = [*([] if self.native else [f"--target={host.TRIPLET}"]), *self.flags()]
-        flags += [f"-isystem{root}/usr/include" for root in component.install(self.needs)]
+        flags += [f"-isystem{need}/usr/include" for need in component.install(self.needs)]
         sources = EVERYTHING.find(self.paths, "*.c", "*.cc", "*.cpp")
         yield {path: [str(path), "--", *flags] for path in sources}
 
@@ -151,7 +151,7 @@ def _lab_c_files(others: Sequence[Compiled]) -> list[Compiled]:
     """Whatever C in ci/ no component has claimed."""
     claimed = Scope([plugin.SOURCE, *(path for each in others for path in each.paths)])
     in_guest = [path for path in EVERYTHING.find([layout.CI], "*.c") if path not in claimed]
-    flags = [*initramfs.INIT_FLAGS, f"-I{layout.LIBUTILE / 'include'}", f"-I{layout.UAPI}"]
+    flags = [*root.GUEST_FLAGS, f"-I{layout.LIBUTILE / 'include'}", f"-I{layout.UAPI}"]
     on_host = ["-DINTERFACE_VERSION=1"]
     return [CFiles(in_guest, lambda: flags), CFiles([plugin.SOURCE], lambda: on_host, native=True)]
 

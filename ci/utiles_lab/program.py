@@ -11,6 +11,7 @@ from . import component, host, libutile
 from .component import Build
 from .errors import LabError
 from .initramfs import Initramfs
+from .root import Root
 from .steps import BUILD_ENV
 from .trees import File
 
@@ -25,32 +26,47 @@ _EM_ARM = b"\x28\x00"
 def prepare(
     argv: Sequence[str], files: Sequence[str] = (), extras: Sequence[Build] = ()
 ) -> Initramfs:
-    """Returns a root file system that runs `argv` and has each HOST[:GUEST] of `files`."""
-    name, *arguments = argv
-    path = Path(name)
-    is_source = path.suffix in _COMPILERS
-    if is_source and not path.is_file():
-        raise LabError(f"{name}: no such source file")
-
+    """Returns a minimal guest's root that runs `argv` and has each HOST[:GUEST] of `files`."""
     builds = [build for each in component.load().values() for build in each.guest]
+    wanted = [*component.extras(argv), *extras]
     # A program of the user's own need not wait for libutile's tests to compile, and nor need
     # those of another component.
-    wanted = [*component.extras(argv), *extras]
-    root = Initramfs(component.install(builds + (wanted or ([] if is_source else [libutile.FULL]))))
-    for argument in files:
-        _add_file(root, argument)
+    if not is_source(argv[0]) and not wanted:
+        wanted = [libutile.FULL]
+    root = Initramfs(component.install(builds + wanted))
+    add_files(root, files)
+    root.set_command(add_program(root, argv))
+    return root
 
-    if is_source:
+
+def is_source(name: str) -> bool:
+    """Fails if it is named like one, but is not there."""
+    if Path(name).suffix not in _COMPILERS:
+        return False
+    if not Path(name).is_file():
+        raise LabError(f"{name}: no such source file")
+    return True
+
+
+def add_program(root: Root, argv: Sequence[str]) -> list[str]:
+    """Brings the program from the host, if that is where it is. Returns the guest's command."""
+    name, *arguments = argv
+    path = Path(name)
+    if is_source(name):
         name = f"/lab/bin/{path.stem}"
         root.add_file(name, _compile(path, libutile.LIBRARY.install()))
     elif not name.startswith(_GUEST_DIRECTORIES) and path.is_file():
         name = f"/lab/bin/{path.name}"
         root.add_file(name, _host_program(path))
-    root.set_command([name, *arguments])
-    return root
+    return [name, *arguments]
 
 
-def _add_file(root: Initramfs, argument: str) -> None:
+def add_files(root: Root, arguments: Sequence[str]) -> None:
+    for argument in arguments:
+        _add_file(root, argument)
+
+
+def _add_file(root: Root, argument: str) -> None:
     source, target = argument, ""
     if ":" in argument and not os.path.exists(argument):
         source, _, target = argument.rpartition(":")

@@ -4,12 +4,16 @@
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from . import libutile, program, qemu
+from . import component, libutile, program, qemu
 from .component import Ptest
+from .device import Device
 from .errors import LabError
+from .frames import Sink
 from .kernel import Kernel
 from .steps import LOG_INTERVAL, duration, say
 from .tally import Tally
@@ -90,19 +94,27 @@ def _programs(kernel: str) -> list[str]:
     ]
 
 
+@contextmanager
+def _guest(test: Ptest, argv: list[str]) -> Iterator[Callable[[Sink, Sink, float], int]]:
+    if test.device:
+        with Device(test.machine, test.kernel, extras=component.extras(argv)) as device:
+            yield partial(device.stream, argv)
+    else:
+        root = program.prepare(argv)
+        yield qemu.Guest(Kernel.load(test.kernel).build(), root, test.machine).run
+
+
 def run(tally: Tally, test: Ptest) -> None:
     label = f"{test.kernel}/{test.machine}"
     with tally.guard(f"{label} {test.runner}"):
-        if test.device:
-            raise LabError("the device is not available yet")
-        root = program.prepare([test.runner, *test.arguments])
-        guest = qemu.Guest(Kernel.load(test.kernel).build(), root, test.machine)
-        say(f"running {test.runner} on {label}")
-        results = Results(tally, label, test.may_skip)
-        try:
-            status = guest.run(results.feed, results.feed, test.timeout)
-        except LabError as error:
-            raise LabError(f"after {results.progress()}: {error}") from None
+        argv = [test.runner, *test.arguments]
+        with _guest(test, argv) as execute:
+            say(f"running {test.runner} on {label}")
+            results = Results(tally, label, test.may_skip)
+            try:
+                status = execute(results.feed, results.feed, test.timeout)
+            except LabError as error:
+                raise LabError(f"after {results.progress()}: {error}") from None
         say(f"  {results.progress()}")
         results.finish(status, test.programs)
 

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""Boots a kernel and a root file system in QEMU, with no network."""
+"""Starts QEMU, and runs the minimal guest in it."""
 
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,10 @@ class Machine:
     options: str
     console: str
     line: str
+    # For the device
+    disk: str
+    disk_options: str
+    card: str
 
 
 MACHINES = {
@@ -34,28 +38,109 @@ MACHINES = {
         options="-M raspi2b -serial chardev:line -serial chardev:log",
         console="earlycon=uart8250,mmio32,0x3f215040 keep_bootcon console=ttynull",
         line="/dev/ttyAMA0",
+        disk="/dev/mmcblk0",
+        disk_options="if=sd",
+        card="usb-net",
     ),
     "virt": Machine(
         options="-M virt,highmem=off -cpu cortex-a7 -m 1G -serial chardev:log"
         " -device virtio-serial-device,max_ports=1 -device virtconsole,chardev=line",
         console="console=ttyAMA0",
         line="/dev/hvc0",
+        disk="/dev/vda",
+        disk_options="if=none -device virtio-blk-device,drive=disk",
+        card="virtio-net-device",
     ),
 }
 
 _OPTIONS = "-nodefaults -no-user-config -nic none -display none -no-reboot"
-_COUNT_OPTIONS = "-icount shift=0,sleep=off -seed 1 -rtc base=2026-01-01,clock=vm"
+_COUNT_OPTIONS = "-seed 1 -rtc base=2026-01-01,clock=vm"
 # Every message reaches the host, whatever a program does to the log level. A crash ends the run.
 _COMMAND_LINE = "ignore_loglevel console_msg_format=syslog printk.devkmsg=on oops=panic panic=-1"
+# A Pi's USB controller takes time to start, and then interrupts a thousand times a second.
+NO_USB = "usbcore.nousb"
 
 
-def _path(file: IO[bytes]) -> str:
+def path(file: IO[bytes]) -> str:
     return f"/dev/fd/{file.fileno()}"
 
 
-def _text(file: IO[bytes]) -> str:
+def text(file: IO[bytes]) -> str:
     file.seek(0)
     return file.read().decode(errors="replace").replace("\r\n", "\n")
+
+
+def unfinished(what: str, log: str, timeout: float | None) -> LabError:
+    """For a guest that ran out of time or, with no `timeout`, stopped."""
+    ending = f"The kernel's log ends:\n{kernel_log.tail(log)}"
+    if timeout is not None:
+        return LabError(f"time-out after {timeout:g} s. {ending}", Status.TIMEOUT)
+    return LabError(f"the machine stopped before {what} ended. {ending}", Status.MACHINE_STOPPED)
+
+
+@dataclass(frozen=True)
+class Board:
+    kernel: Path
+    machine: str
+    count: bool
+
+    @contextmanager
+    def start(
+        self,
+        options: Sequence[str],
+        arguments: Sequence[str],
+        image: IO[bytes],
+        log: IO[bytes],
+        line: IO[bytes] | None,
+        waits: bool = False,
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        """Yields a running QEMU, to which `options` name the file `image`.
+
+        The program's line writes to the file `line` and reads QEMU's standard input, or else is
+        this terminal. A file and not a pipe: a virtio console drops what a slow reader does not
+        take at once. If the guest `waits` for the host, its idle time is real even under --count.
+        """
+        with tempfile.TemporaryFile() as errors, ExitStack() as stack:
+            # Opened again, so that QEMU and the reader each have their own position.
+            output = stack.enter_context(open(path(line), "ab")) if line else None
+            command = self._command(options, arguments, path(log), waits)
+            qemu = subprocess.Popen(
+                # QEMU ends with the lab, even if that is killed outright.
+                ["setpriv", "--pdeathsig", "TERM", *command],
+                pass_fds=[image.fileno(), log.fileno()],
+                stdin=subprocess.PIPE if line else None,
+                stdout=output,
+                stderr=errors,
+            )
+            with qemu:
+                try:
+                    yield qemu
+                    if qemu.poll():
+                        message = f"QEMU failed with status {qemu.returncode}:\n{text(errors)}"
+                        raise LabError(message)
+                finally:
+                    qemu.terminate()
+                    qemu.wait()
+
+    def _command(
+        self, options: Sequence[str], arguments: Sequence[str], log: str, waits: bool
+    ) -> list[str]:
+        machine = MACHINES[self.machine]
+        command = ["qemu-system-arm", *_OPTIONS.split(), *machine.options.split(), *options]
+        command += ["-chardev", f"file,path={log},id=log", "-chardev", "stdio,signal=off,id=line"]
+        command += ["-kernel", str(self.kernel / "zImage")]
+        fixed = [_COMMAND_LINE, machine.console]
+        if self.machine == "raspi2b":
+            command += ["-dtb", str(self.kernel / Path(DTB).name)]
+        else:
+            command += ["-smp", "1" if self.count else "4"]
+        if self.count:
+            command += ["-icount", f"shift=0,sleep={'on' if waits else 'off'}"]
+            command += _COUNT_OPTIONS.split()
+            fixed.append("maxcpus=1")
+        else:
+            command += plugin.options()
+        return [*command, "-append", " ".join([*fixed, *arguments])]
 
 
 @dataclass(frozen=True)
@@ -70,7 +155,6 @@ class Guest:
     ) -> int:
         """Runs the root's command, and returns its exit status."""
         decoder = frames.Decoder(stdout, stderr)
-        # Files and not pipes: a virtio console drops what a slow reader does not take at once.
         with tempfile.TemporaryFile() as line, tempfile.TemporaryFile() as log:
             with self._boot("run", log, line) as qemu:
                 deadline = time.monotonic() + timeout
@@ -79,24 +163,19 @@ class Guest:
                     time.sleep(POLL_SECONDS)
                 timed_out = qemu.poll() is None
             decoder.feed(line.read())
-            messages = _text(log)
+            messages = text(log)
 
         kernel_log.check(messages, decoder.exit.taint if decoder.exit else 0)
         if decoder.exit:
             return decoder.exit.status
-        ending = f"The kernel's log ends:\n{kernel_log.tail(messages)}"
-        if timed_out:
-            raise LabError(f"time-out after {timeout:g} s. {ending}", Status.TIMEOUT)
-        raise LabError(
-            f"the machine stopped before the program ended. {ending}", Status.MACHINE_STOPPED
-        )
+        raise unfinished("the program", messages, timeout if timed_out else None)
 
     def output(self, timeout: float = DEFAULT_TIMEOUT) -> str:
         """Runs a command that must succeed, and returns its standard output."""
         stdout, stderr = bytearray(), bytearray()
         if status := self.run(stdout.extend, stderr.extend, timeout):
-            text = (stdout + stderr).decode(errors="replace")
-            raise LabError(f"the program ended with status {status}:\n{text}")
+            printed = (stdout + stderr).decode(errors="replace")
+            raise LabError(f"the program ended with status {status}:\n{printed}")
         return stdout.decode(errors="replace")
 
     def interact(self) -> None:
@@ -104,47 +183,15 @@ class Guest:
         with tempfile.TemporaryFile() as log:
             with self._boot("shell", log, None) as qemu:
                 qemu.wait()
-            kernel_log.check(_text(log))
-
-    def _command(self, mode: str, initrd: str, log: str, line: str) -> list[str]:
-        machine = MACHINES[self.machine]
-        command = ["qemu-system-arm", *_OPTIONS.split(), *machine.options.split()]
-        command += ["-chardev", f"{log},id=log", "-chardev", f"{line},id=line"]
-        command += ["-kernel", str(self.kernel / "zImage"), "-initrd", initrd]
-        arguments = [_COMMAND_LINE, machine.console]
-        if self.machine == "raspi2b":
-            command += ["-dtb", str(self.kernel / Path(DTB).name)]
-        else:
-            command += ["-smp", "1" if self.count else "4"]
-        if self.count:
-            command += _COUNT_OPTIONS.split()
-            arguments.append("maxcpus=1")
-        else:
-            command += plugin.options()
-        return [*command, "-append", " ".join([*arguments, "--", mode, machine.line])]
+            kernel_log.check(text(log))
 
     @contextmanager
     def _boot(
         self, mode: str, log: IO[bytes], line: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        """Yields a running QEMU, whose program line is the file `line` or else this terminal."""
-        with ExitStack() as stack:
-            initrd, errors = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+        board = Board(self.kernel, self.machine, self.count)
+        arguments = [NO_USB, "--", mode, MACHINES[self.machine].line]
+        with tempfile.TemporaryFile() as initrd:
             self.root.write(initrd)
-            backend = f"file,path={_path(line)}" if line else "stdio,signal=off"
-            command = self._command(mode, _path(initrd), f"file,path={_path(log)}", backend)
-            qemu = subprocess.Popen(
-                # QEMU ends with the lab, even if that is killed outright.
-                ["setpriv", "--pdeathsig", "TERM", *command],
-                pass_fds=[file.fileno() for file in (initrd, log, line) if file],
-                stdin=subprocess.DEVNULL if line else None,
-                stdout=errors if line else None,
-                stderr=errors,
-            )
-            try:
+            with board.start(["-initrd", path(initrd)], arguments, initrd, log, line) as qemu:
                 yield qemu
-                if qemu.poll():
-                    raise LabError(f"QEMU failed with status {qemu.returncode}:\n{_text(errors)}")
-            finally:
-                qemu.terminate()
-                qemu.wait()

@@ -180,7 +180,6 @@ def test_count_is_exact_and_repeatable(lab: Lab, programs: Path, machine: str) -
         (["run", "--timeout", "0", "true"], "not a positive number"),
         (["run", "--timeout", "nan", "true"], "not a positive number"),
         (["run", "--unknown", "true"], "unrecognized arguments: --unknown"),
-        (["run", "--device", "true"], "--device is not available yet"),
         (["run", "missing.c"], "missing.c: no such source file"),
         (["run", "broken.c"], "broken.c does not compile"),
         (["run", "./foreign"], "not built for 32-bit ARM"),
