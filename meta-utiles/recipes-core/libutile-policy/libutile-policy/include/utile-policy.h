@@ -75,6 +75,9 @@ enum {
  */
 const struct utile_policy *utile_policy_apply(void);
 
+/* The program's real path, which is the name of its section. NULL for a NULL @policy. */
+const char *utile_policy_program(const struct utile_policy *policy);
+
 /* A NULL @policy has the defaults. Returns -1 for a list or an unknown key. */
 int utile_policy_value(const struct utile_policy *policy, enum utile_policy_key key);
 
