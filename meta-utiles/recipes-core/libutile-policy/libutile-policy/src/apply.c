@@ -9,10 +9,6 @@
 #include "identity.h"
 #include "layers.h"
 
-#ifndef UTILE_OP_SET_POLICY
-#define UTILE_OP_SET_POLICY 31
-#endif
-
 /* The first ABI version with UTILE_OP_SET_POLICY. */
 #define ABI_WITH_POLICIES	2
 
