@@ -231,7 +231,7 @@ static void on_fault(int sig, siginfo_t *info, void *ucontext)
 	(void)raise(sig);
 }
 
-static void catch_faults(void)
+void test_catch_faults(void)
 {
 	/* With SA_NODEFER there is no mask to restore, so a probe makes no system call. */
 	const struct sigaction action = {
@@ -303,7 +303,7 @@ static void __attribute__((noreturn)) enter_case(const struct test_case *test, c
 		test_become_user(TEST_NOBODY);
 	if (test->kind == TEST_KIND_ROOT && geteuid() != 0)
 		test_skip("needs root");
-	catch_faults();
+	test_catch_faults();
 	test->run();
 	report->returned = true;
 	(void)fflush(NULL);
@@ -424,7 +424,7 @@ int main(int argc, char **argv)
 	}
 
 	if (argc == 3 && strcmp(argv[1], "--helper") == 0) {
-		catch_faults();
+		test_catch_faults();
 		find_case(argv[2], true)->run();
 		return 0;
 	}

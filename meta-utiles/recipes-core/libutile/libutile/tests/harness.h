@@ -118,6 +118,9 @@ struct probe {
 	int value; /* the byte read, or what the function returned */
 };
 
+/* Installs the handlers that probes need. The harness does so before each case. */
+void test_catch_faults(void);
+
 /* Any thread may probe. The harness handles SIGSEGV, SIGBUS and SIGILL to that end. */
 struct probe probe_read(const void *addr);
 struct probe probe_write(void *addr, unsigned char value);

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* The ways to start a thread. */
+#include <semaphore.h>
+#include <threads.h>
+
+#include "lockdown.h"
+#include "next.h"
+#include "settings.h"
+#include "thread.h"
+
+/* On the ordinary heap, since the creator's stack may be private. It frees this once @settled. */
+struct launch {
+	void *(*fn)(void *);
+	void *arg;
+	bool planned;
+	struct thread plan;
+	size_t stack_size;
+	int error;
+	sem_t settled;
+};
+
+static void *begin(void *arg, int error)
+{
+	struct launch *launch = arg;
+	void *(*fn)(void *) = launch->fn;
+
+	arg = launch->arg;
+	launch->error = error;
+	/* Its creator will hear that it was never started, and so not join it. */
+	if (error)
+		pthread_detach(pthread_self());
+	sem_post(&launch->settled);
+	return error ? NULL : fn(arg);
+}
+
+static void *start(void *arg)
+{
+	struct launch *launch = arg;
+
+	/* Not in the creator, whose next thread may have been offered capabilities. */
+	lockdown_at(UTILE_LOCKDOWN_FIRST_THREAD);
+	if (!launch->planned)
+		return begin(launch, 0);
+	return thread_run(&launch->plan, launch->stack_size, begin, launch);
+}
+
+static size_t stack_size_of(const pthread_attr_t *attr)
+{
+	pthread_attr_t defaults;
+	size_t size = 0;
+
+	/* One that has no size gives the default. */
+	pthread_attr_init(&defaults);
+	pthread_attr_getstacksize(attr ? attr : &defaults, &size);
+	pthread_attr_destroy(&defaults);
+	return size;
+}
+
+/* Only a thread itself can make its stack, so its creator waits to hear how that went. */
+static int launch_thread(pthread_t *thread, const pthread_attr_t *attr, const struct launch *wanted)
+{
+	struct launch *launch = next()->malloc(sizeof(*launch));
+	int cancel, error;
+
+	if (!launch)
+		return EAGAIN;
+	*launch = *wanted;
+	launch->stack_size = stack_size_of(attr);
+	sem_init(&launch->settled, 0, 0);
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	error = next()->pthread_create(thread, attr, start, launch);
+	while (!error && sem_wait(&launch->settled) < 0)
+		;
+	if (launch->error)
+		error = EAGAIN;
+	sem_destroy(&launch->settled);
+	next()->free(launch);
+	pthread_setcancelstate(cancel, NULL);
+	return error;
+}
+
+static int create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *), void *arg)
+{
+	const struct settings *wanted = settings();
+	struct launch launch = { .fn = fn, .arg = arg };
+	struct code code;
+
+	if (lockdown_is_under_way())
+		return next()->pthread_create(thread, attr, fn, arg);
+
+	if (wanted->stacks || wanted->heaps) {
+		code_identify(fn, &code);
+		launch.planned = thread_plan(&launch.plan, &code, false);
+	}
+	if (!launch.planned && !lockdown_is_due(UTILE_LOCKDOWN_FIRST_THREAD))
+		return next()->pthread_create(thread, attr, fn, arg);
+	return launch_thread(thread, attr, &launch);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+INTERPOSE int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *),
+			     void *arg)
+{
+	return create(thread, attr, fn, arg);
+}
+
+/* glibc's does not go through the above. An int and a pointer are returned alike. */
+INTERPOSE int thrd_create(thrd_t *thread, thrd_start_t fn, void *arg)
+{
+	const int error = create(thread, NULL, (void *)fn, arg);
+
+	if (error == ENOMEM)
+		return thrd_nomem;
+	return error ? thrd_error : thrd_success;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

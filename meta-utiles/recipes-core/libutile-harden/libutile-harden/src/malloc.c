@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: MIT
+/* The allocator's functions: they choose between a private heap and the ordinary one. */
+#include <dlfcn.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "heap.h"
+#include "next.h"
+#include "settings.h"
+#include "site.h"
+#include "thread.h"
+
+#define CALLER	__builtin_return_address(0)
+
+/* Who called operator new, while that calls malloc(). */
+static _Thread_local const void *caller_of_new STATIC_TLS;
+
+/*
+ * Sets @heap to where a block for @caller belongs, which is NULL for the ordinary heap.
+ * Returns false if it belongs in a private one and there is none to be had.
+ */
+static inline bool choose_heap(const void *caller, struct heap **heap)
+{
+	struct thread *self = thread_self;
+	const struct site *site;
+
+	*heap = NULL;
+	if (!self || !atomic_load_explicit(&self->private_heap, memory_order_relaxed))
+		return true;
+
+	if (caller_of_new) {
+		caller = caller_of_new;
+		caller_of_new = NULL;
+	}
+	site = site_at(caller);
+	if (!site || site->shared)
+		return site;
+
+	/* With a tile for each function, a violation says which of them is to blame. */
+	if (self->audit)
+		*heap = heap_named(site->tile_name);
+	else
+		*heap = thread_heap(self);
+	return *heap;
+}
+
+static void *allocate(const void *caller, size_t size)
+{
+	struct heap *heap;
+
+	if (!choose_heap(caller, &heap))
+		return NULL;
+	return heap ? heap_alloc(heap, 0, size) : next()->malloc(size);
+}
+
+static void *allocate_aligned(const void *caller, size_t align, size_t size)
+{
+	struct heap *heap;
+
+	if (!choose_heap(caller, &heap))
+		return NULL;
+	return heap ? heap_alloc(heap, align, size) : next()->memalign(align, size);
+}
+
+static void release(void *ptr)
+{
+	const int id = ptr ? utile_find(ptr) : 0;
+
+	if (!id || !heap_free(id, ptr))
+		next()->free(ptr);
+}
+
+/* This reads the block, so for another thread's it is a violation. */
+static size_t size_of_block(int id, const void *ptr)
+{
+	const size_t size = utile_usable_size(id, ptr);
+
+	if (!size)
+		abort();
+	return size;
+}
+
+/* A block stays in the kind of heap that it is in, whoever makes it grow. */
+static void *resize(const void *caller, void *ptr, size_t size)
+{
+	const int id = ptr ? utile_find(ptr) : 0;
+	struct heap *heap;
+	size_t old_size;
+	void *moved;
+
+	if (!id)
+		return ptr ? next()->realloc(ptr, size) : allocate(caller, size);
+	if (!size) {
+		release(ptr);
+		return NULL;
+	}
+
+	old_size = size_of_block(id, ptr);
+	if (size <= old_size && size >= old_size / 2)
+		return ptr;
+
+	/* By a quarter at least, or growing a byte at a time would copy it every time. */
+	heap = heap_of_mine(id);
+	moved = heap && size > old_size && size - old_size < old_size / 4 ?
+			heap_alloc(heap, 0, old_size + old_size / 4) : NULL;
+	if (!moved)
+		moved = heap ? heap_alloc(heap, 0, size) : allocate(caller, size);
+	if (moved) {
+		memcpy(moved, ptr, size < old_size ? size : old_size);
+		release(ptr);
+	}
+	return moved;
+}
+
+static char *duplicate(const void *caller, const char *text, size_t length)
+{
+	char *copy = allocate(caller, length + 1);
+
+	if (copy) {
+		memcpy(copy, text, length);
+		copy[length] = '\0';
+	}
+	return copy;
+}
+
+/* No allocator has room for what an overflow gives. */
+static size_t product(size_t count, size_t size)
+{
+	size_t total;
+
+	return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
+}
+
+static bool is_power_of_two(size_t value)
+{
+	return value && !(value & (value - 1));
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+INTERPOSE void *malloc(size_t size)
+{
+	return allocate(CALLER, size);
+}
+
+INTERPOSE void *calloc(size_t count, size_t size)
+{
+	struct heap *heap;
+	void *ptr;
+
+	if (!choose_heap(CALLER, &heap))
+		return NULL;
+	if (!heap)
+		return next()->calloc(count, size);
+	ptr = heap_alloc(heap, 0, product(count, size));
+	return ptr ? memset(ptr, 0, count * size) : NULL;
+}
+
+INTERPOSE void *realloc(void *ptr, size_t size)
+{
+	return resize(CALLER, ptr, size);
+}
+
+INTERPOSE void *reallocarray(void *ptr, size_t count, size_t size)
+{
+	return resize(CALLER, ptr, product(count, size));
+}
+
+INTERPOSE void free(void *ptr)
+{
+	release(ptr);
+}
+
+INTERPOSE size_t malloc_usable_size(void *ptr)
+{
+	const int id = ptr ? utile_find(ptr) : 0;
+
+	return id ? size_of_block(id, ptr) : next()->malloc_usable_size(ptr);
+}
+
+/* Like glibc's, this rounds up an alignment that is no power of two. */
+static void *allocate_any_alignment(const void *caller, size_t align, size_t size)
+{
+	size_t power = 1;
+
+	while (power && power < align)
+		power *= 2;
+	if (!power) {
+		errno = EINVAL;
+		return NULL;
+	}
+	return allocate_aligned(caller, power, size);
+}
+
+INTERPOSE void *memalign(size_t align, size_t size)
+{
+	return allocate_any_alignment(CALLER, align, size);
+}
+
+INTERPOSE void *aligned_alloc(size_t align, size_t size)
+{
+	if (!is_power_of_two(align)) {
+		errno = EINVAL;
+		return NULL;
+	}
+	return allocate_aligned(CALLER, align, size);
+}
+
+INTERPOSE int posix_memalign(void **result, size_t align, size_t size)
+{
+	const int saved = errno;
+	void *ptr;
+
+	if (!is_power_of_two(align) || align < sizeof(void *))
+		return EINVAL;
+	ptr = allocate_aligned(CALLER, align, size);
+	errno = saved;
+	if (!ptr)
+		return ENOMEM;
+	*result = ptr;
+	return 0;
+}
+
+INTERPOSE void *valloc(size_t size)
+{
+	return allocate_aligned(CALLER, getpagesize(), size);
+}
+
+INTERPOSE void *pvalloc(size_t size)
+{
+	const size_t page = getpagesize();
+
+	return allocate_aligned(CALLER, page, product(size / page + !!(size % page), page));
+}
+
+/* Left to the C library, these two would count as its own allocations. */
+INTERPOSE char *strdup(const char *text)
+{
+	return duplicate(CALLER, text, strlen(text));
+}
+
+INTERPOSE char *strndup(const char *text, size_t limit)
+{
+	return duplicate(CALLER, text, strnlen(text, limit));
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* Only the C++ library can call the new-handler and throw. Here a plugin has loaded it. */
+static void *fail_new(size_t size)
+{
+	void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+	void *(*operator_new)(size_t) = library ? dlsym(library, "_Znwj") : NULL;
+
+	if (!operator_new)
+		abort();
+	return operator_new(size);
+}
+
+/* So that C++ objects do not all have one caller. new[] jumps here too. */
+INTERPOSE void *operator_new(size_t size) __asm__("_Znwj");
+
+void *operator_new(size_t size)
+{
+	void *ptr;
+
+	caller_of_new = CALLER;
+	ptr = next()->operator_new ? next()->operator_new(size) : allocate(CALLER, size);
+	caller_of_new = NULL;
+	return ptr ? ptr : fail_new(size);
+}

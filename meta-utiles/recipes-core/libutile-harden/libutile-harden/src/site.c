@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+#include <dlfcn.h>
+
+#include "next.h"
+#include "settings.h"
+#include "site.h"
+
+#define BUCKETS	512
+
+static struct site *_Atomic buckets[BUCKETS];
+
+static void classify(struct site *site)
+{
+	/* Within the call, which may be the last instruction of its function. */
+	const char *addr = (const char *)((uintptr_t)site->addr & ~(uintptr_t)1) - 1;
+	const struct settings *wanted = settings();
+	struct code code;
+
+	/* What the C library allocates is the whole process's: streams, locales, TLS. */
+	site->shared = code_is_libc(addr);
+	if (site->shared ||
+	    (!wanted->audit && !utile_policy_item(wanted->policy, UTILE_POLICY_SHARED_ALLOCATIONS, 0)))
+		return;
+
+	code_identify(addr, &code);
+	site->shared = settings_except(UTILE_POLICY_SHARED_ALLOCATIONS, &code);
+	code_tile_name(&code, "alloc:", site->tile_name);
+}
+
+/* Two threads may add the same site, and then one copy is never used. */
+static __attribute__((noinline)) const struct site *add_site(struct site *_Atomic *bucket,
+							     const void *return_address)
+{
+	struct site *site = next()->calloc(1, sizeof(*site));
+
+	if (!site)
+		return NULL;
+	site->addr = return_address;
+	classify(site);
+	site->next = *bucket;
+	while (!atomic_compare_exchange_weak(bucket, &site->next, site))
+		;
+	return site;
+}
+
+const struct site *site_at(const void *return_address)
+{
+	struct site *_Atomic *bucket = &buckets[(uintptr_t)return_address / 2 % BUCKETS];
+
+	for (const struct site *site = *bucket; site; site = site->next) {
+		if (atomic_load_explicit(&site->addr, memory_order_relaxed) == return_address)
+			return site;
+	}
+	return add_site(bucket, return_address);
+}
+
+/* Other code may be loaded at the same addresses. */
+INTERPOSE int dlclose(void *handle)
+{
+	const int result = next()->dlclose(handle);
+
+	for (size_t i = 0; settings()->heaps && i < BUCKETS; i++) {
+		for (struct site *site = buckets[i]; site; site = site->next) {
+			if (site->addr && !code_is_loaded(site->addr))
+				site->addr = NULL;
+		}
+	}
+	return result;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Symbol tables: of an ELF file, and the exported one of an object that is loaded. */
+#ifndef HARDEN_SYMBOLS_H
+#define HARDEN_SYMBOLS_H
+
+#include <link.h>
+
+#include "base.h"
+
+struct symbols {
+	const Elf32_Sym *table;
+	size_t count;
+	const char *names;
+	size_t names_size;
+};
+
+/* These two map the file for good. They return false if it is missing or has no table. */
+bool symbols_of_file(const char *path, struct symbols *symbols);
+/* The file that utiles-harden.bbclass installs for an object that is to be stripped. */
+bool symbols_of_build(const struct dl_phdr_info *object, struct symbols *symbols);
+
+struct symbols symbols_exported(const struct link_map *object);
+
+/* The name of symbol number @index, or NULL if that is not a function in this object. */
+const char *symbols_function(const struct symbols *symbols, size_t index);
+/* The function that holds this address, as the object was linked, or NULL. */
+const char *symbols_function_at(const struct symbols *symbols, uintptr_t addr);
+
+#endif /* HARDEN_SYMBOLS_H */

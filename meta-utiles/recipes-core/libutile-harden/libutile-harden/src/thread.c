@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+#include <err.h>
+#include <limits.h>
+
+#include "next.h"
+#include "settings.h"
+#include "thread.h"
+
+struct job {
+	void *(*fn)(void *arg, int error);
+	void *arg;
+};
+
+_Thread_local struct thread *thread_self STATIC_TLS;
+
+/* Guards the threads that await a name, newest first. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct thread *unnamed;
+
+static pthread_key_t exit_key;
+static int setup_error;
+
+bool thread_plan(struct thread *plan, const struct code *start, bool is_main)
+{
+	const struct settings *wanted = settings();
+	const bool chosen = is_main ? wanted->main :
+				      utile_policy_matches(wanted->policy, UTILE_POLICY_THREADS,
+							   code_function(start), NULL);
+
+	*plan = (struct thread){
+		.wants_stack = wanted->stacks && !settings_except(UTILE_POLICY_SHARED_STACKS, start),
+		.wants_heap = wanted->heaps && !settings_except(UTILE_POLICY_SHARED_HEAPS, start),
+		.audit = wanted->audit,
+		.awaits_name = !chosen,
+	};
+	if (!chosen && (is_main || !wanted->by_name))
+		return false;
+
+	code_tile_name(start, "stack:", plan->stack_name);
+	code_tile_name(start, "heap:", plan->heap_name);
+	return plan->wants_stack || plan->wants_heap;
+}
+
+/* Where the pointer to that thread is, or else the end of the list. Needs the mutex. */
+static struct thread **link_of(pthread_t id)
+{
+	struct thread **link = &unnamed;
+
+	while (*link && !pthread_equal((*link)->id, id))
+		link = &(*link)->next;
+	return link;
+}
+
+void thread_named(pthread_t id, const char *name)
+{
+	const struct settings *wanted = settings();
+	struct thread **link, *thread;
+
+	if (!wanted->by_name ||
+	    !utile_policy_matches(wanted->policy, UTILE_POLICY_THREADS, NULL, name))
+		return;
+
+	pthread_mutex_lock(&mutex);
+	link = link_of(id);
+	thread = *link;
+	if (thread) {
+		*link = thread->next;
+		thread->private_heap = thread->wants_heap;
+		/* It is gone if a violation has killed the thread. */
+		if (thread->stack && utile_close_stack(thread->stack) < 0 && errno != ENOENT)
+			refuse("cannot close the stack of the thread \"%s\": %m", name);
+	}
+	pthread_mutex_unlock(&mutex);
+}
+
+/* Waits for the last round, since the program's own destructors allocate and free. */
+static void at_exit(void *value)
+{
+	struct thread *self = value;
+
+	if (++self->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+		pthread_setspecific(exit_key, self);
+		return;
+	}
+
+	if (self->awaits_name) {
+		struct thread **link;
+
+		pthread_mutex_lock(&mutex);
+		link = link_of(self->id);
+		if (*link == self)
+			*link = self->next;
+		pthread_mutex_unlock(&mutex);
+	}
+	thread_self = NULL;
+	heap_leave_all();
+	next()->free(self);
+}
+
+static void before_fork(void)
+{
+	pthread_mutex_lock(&mutex);
+	heap_before_fork();
+}
+
+static void in_parent(void)
+{
+	heap_after_fork();
+	pthread_mutex_unlock(&mutex);
+}
+
+static void in_child(void)
+{
+	unnamed = *link_of(pthread_self());
+	if (unnamed)
+		unnamed->next = NULL;
+	heap_in_child();
+	pthread_mutex_unlock(&mutex);
+}
+
+static void set_up(void)
+{
+	setup_error = pthread_key_create(&exit_key, at_exit) ?:
+		      pthread_atfork(before_fork, in_parent, in_child);
+}
+
+/* Early, so that a child has its heaps before the program's own fork handlers run. */
+static void __attribute__((constructor)) set_up_once(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	if (settings()->stacks || settings()->heaps)
+		pthread_once(&once, set_up);
+}
+
+/* Returns 0 or an error number. */
+static int adopt(const struct thread *plan)
+{
+	struct thread *self;
+	int error;
+
+	set_up_once();
+	if (setup_error)
+		return setup_error;
+	self = next()->malloc(sizeof(*self));
+	if (!self)
+		return ENOMEM;
+
+	*self = *plan;
+	self->id = pthread_self();
+	error = pthread_setspecific(exit_key, self);
+	if (error)
+		next()->free(self);
+	else
+		thread_self = self;
+	return error;
+}
+
+/* Returns 0 or an error number. */
+static int settle(struct thread *self)
+{
+	if (self->wants_stack) {
+		self->stack = utile_get_stack();
+		if (utile_set_name(self->stack, self->stack_name) < 0 ||
+		    (self->awaits_name && utile_open_stack(self->stack) < 0))
+			return errno;
+	}
+
+	if (self->awaits_name) {
+		pthread_mutex_lock(&mutex);
+		self->next = unnamed;
+		unnamed = self;
+		pthread_mutex_unlock(&mutex);
+	} else if (self->wants_heap) {
+		if (!self->audit && !thread_heap(self))
+			return errno;
+		self->private_heap = true;
+	}
+	return 0;
+}
+
+static void *give_up(const struct job *job, int error)
+{
+	errno = error;
+	warn("cannot give a thread the private stack or heap that the policy asks for");
+	return job->fn(job->arg, error);
+}
+
+static void *run_job(void *arg)
+{
+	const struct job *job = arg;
+	const int error = settle(thread_self);
+
+	return error ? give_up(job, error) : job->fn(job->arg, 0);
+}
+
+void *thread_run(const struct thread *plan, size_t stack_size, void *(*fn)(void *arg, int error),
+		 void *arg)
+{
+	struct job job = { fn, arg };
+	const int error = adopt(plan);
+	void *result;
+
+	if (error)
+		return give_up(&job, error);
+	if (!plan->wants_stack)
+		return run_job(&job);
+	if (utile_call_pinned(run_job, &job, stack_size, &result) < 0)
+		return give_up(&job, errno);
+	return result;
+}

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: MIT
+ptest_dir = get_option('ptest_dir')
+harness_dir = '..' / get_option('harness_dir')
+plugins_dir = ptest_dir / 'plugins'
+
+install_data(harness_dir / 'run-ptest', install_dir: ptest_dir, install_mode: 'rwxr-xr-x')
+
+test_args = [
+  '-DPLUGINS_DIR="@0@"'.format(get_option('prefix') / plugins_dir),
+  '-fexceptions',
+  # A block that nothing reads would be left out.
+  '-fno-builtin',
+]
+support = static_library('support', harness_dir / 'harness.c', 'support.c',
+  c_args: test_args,
+  include_directories: include_directories(harness_dir),
+  dependencies: [libutile.partial_dependency(compile_args: true), threads],
+)
+
+# The specs files must leave these alone.
+foreach source : ['allocator.c', 'plugin.cpp']
+  shared_module(source.split('.')[0], source,
+    name_prefix: '',
+    link_args: threads_link_args,
+    install: true,
+    install_dir: plugins_dir,
+  )
+endforeach
+
+foreach source, link_args : {
+  'choice.c': threads_link_args,
+  'cxx.cpp': threads_link_args,
+  'heaps.c': threads_link_args,
+  'lockdown.c': threads_link_args,
+  'stacks.c': threads_link_args,
+  # A build often passes LDFLAGS twice.
+  'start.c': start_link_args + start_link_args,
+}
+  executable(source.split('.')[0], source,
+    c_args: test_args,
+    cpp_args: test_args,
+    include_directories: include_directories(harness_dir),
+    link_with: support,
+    link_args: link_args + ['-Wl,-z,relro,-z,now'],
+    link_depends: [libstart, libharden],
+    dependencies: [libutile, threads, dependency('dl')],
+    pie: true,
+    install: true,
+    install_dir: ptest_dir,
+  )
+endforeach
