@@ -81,8 +81,11 @@ class Elf:
 
     @cached_property
     def functions(self) -> frozenset[str]:
-        """Those that the file defines, static ones included unless it is stripped."""
-        defined = r"^ *\d+: \S+ +\S+ I?FUNC +\S+ +\S+ +\d+ ([^@\s]+)"
+        """Those that the file defines, static ones included unless it is stripped.
+
+        As in the runtime, a name ends before a suffix of the compiler's, such as ".lto_priv.0".
+        """
+        defined = r"^ *\d+: \S+ +\S+ I?FUNC +\S+ +\S+ +\d+ ([^.@\s]+)"
         return frozenset(re.findall(defined, self._symbols, re.M))
 
     def write_symbols(self, output: Path) -> None:
