@@ -16,8 +16,22 @@ struct launch {
 	struct thread plan;
 	size_t stack_size;
 	int error;
+	/* It waits for @locked_down before it does anything. */
+	bool is_first;
+	sem_t locked_down;
 	sem_t settled;
 };
+
+/* Neither pthread_create() nor the start of a thread is a cancellation point. */
+static void await(sem_t *semaphore)
+{
+	int cancel;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	while (sem_wait(semaphore) < 0)
+		;
+	pthread_setcancelstate(cancel, NULL);
+}
 
 static void *begin(void *arg, int error)
 {
@@ -37,8 +51,8 @@ static void *start(void *arg)
 {
 	struct launch *launch = arg;
 
-	/* Not in the creator, whose next thread may have been offered capabilities. */
-	lockdown_at(UTILE_LOCKDOWN_FIRST_THREAD);
+	if (launch->is_first)
+		await(&launch->locked_down);
 	if (!launch->planned)
 		return begin(launch, 0);
 	return thread_run(&launch->plan, launch->stack_size, begin, launch);
@@ -60,23 +74,29 @@ static size_t stack_size_of(const pthread_attr_t *attr)
 static int launch_thread(pthread_t *thread, const pthread_attr_t *attr, const struct launch *wanted)
 {
 	struct launch *launch = next()->malloc(sizeof(*launch));
-	int cancel, error;
+	int error;
 
 	if (!launch)
 		return EAGAIN;
 	*launch = *wanted;
 	launch->stack_size = stack_size_of(attr);
+	sem_init(&launch->locked_down, 0, 0);
 	sem_init(&launch->settled, 0, 0);
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	error = next()->pthread_create(thread, attr, start, launch);
-	while (!error && sem_wait(&launch->settled) < 0)
-		;
+	/* Not earlier: it starts a thread too, which would get what the program has offered. */
+	if (!error && launch->is_first) {
+		lockdown_at(UTILE_LOCKDOWN_FIRST_THREAD);
+		sem_post(&launch->locked_down);
+	}
+	if (!error)
+		await(&launch->settled);
 	if (launch->error)
 		error = EAGAIN;
+
+	sem_destroy(&launch->locked_down);
 	sem_destroy(&launch->settled);
 	next()->free(launch);
-	pthread_setcancelstate(cancel, NULL);
 	return error;
 }
 
@@ -93,7 +113,8 @@ static int create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(voi
 		code_identify(fn, &code);
 		launch.planned = thread_plan(&launch.plan, &code, false);
 	}
-	if (!launch.planned && !lockdown_is_due(UTILE_LOCKDOWN_FIRST_THREAD))
+	launch.is_first = lockdown_is_due(UTILE_LOCKDOWN_FIRST_THREAD);
+	if (!launch.planned && !launch.is_first)
 		return next()->pthread_create(thread, attr, fn, arg);
 	return launch_thread(thread, attr, &launch);
 }

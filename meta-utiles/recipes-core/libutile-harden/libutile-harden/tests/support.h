@@ -63,7 +63,7 @@ struct worker {
 };
 
 /* A start function, and the body of any other. */
-void *serve(void *worker);
+void *serve(void *arg);
 struct worker *worker_start(void *(*start)(void *));
 /* Returns job(@arg), run by the worker. */
 void *worker_do(struct worker *worker, void *(*job)(void *), void *arg);
