@@ -13,7 +13,9 @@ from .steps import output
 # QEMU wants an SD card's size to be a power of two. The file is sparse.
 SIZE = 1 << 30
 
-_MKFS = ("mke2fs", "-q", "-t", "ext4", "-b", "4096", "-N", "32768", "-E", "lazy_journal_init")
+_MKFS = ("mke2fs", "-q", "-t", "ext4", "-b", "4096", "-N", "32768")
+# Or else the guest would spend its first minutes zeroing what is zero already.
+_MKFS_EXTENDED = "lazy_itable_init=0,lazy_journal_init=1"
 
 
 def _stage(root: Root, directory: Path) -> None:
@@ -41,7 +43,7 @@ def write(root: Root, image: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
         _stage(root, Path(scratch))
         # Under fakeroot every file seems to be root's, whoever runs the lab.
-        output(["fakeroot", *_MKFS, "-d", scratch, image])
+        output(["fakeroot", *_MKFS, "-E", _MKFS_EXTENDED, "-d", scratch, image])
 
 
 def kernel_arguments(device: str) -> list[str]:

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: MIT
+"""What components are built with: a change must rebuild what it affects, and nothing else."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+
+from utiles_lab import component, layout, libutile, lint, suite, trees
+from utiles_lab.errors import LabError
+from utiles_lab.sysroot import Sysroot
+from utiles_lab.trees import File
+from utiles_lab.upstream import Upstream, Workspace
+
+
+@dataclass(frozen=True)
+class Directory:
+    """Serves as a build, and as a source."""
+
+    path: Path
+
+    def install(self) -> Path:
+        return self.path
+
+    def tree(self) -> Path:
+        return self.path
+
+    def version(self) -> str:
+        return "1"
+
+
+def directory(path: Path, files: dict[str, str]) -> Directory:
+    for name, text in files.items():
+        trees.write(path / name, File(text.encode()))
+    return Directory(path)
+
+
+def test_a_sysroot_touches_only_what_changed(tmp_path: Path) -> None:
+    same = {"usr/include/same.h": "same", "lib/libz.so.1": "z"}
+    old = directory(tmp_path / "old", {**same, "usr/include/a.h": "1", "usr/include/gone.h": ""})
+    new = directory(tmp_path / "new", {**same, "usr/include/a.h": "2"})
+    (new.path / "lib/libz.so").symlink_to("/lib/libz.so.1")
+    sysroot, program = Sysroot(tmp_path / "sysroot"), tmp_path / "program"
+    include = sysroot.path / "usr/include"
+
+    sysroot.update([old.path])
+    before = (include / "same.h").stat()
+    program.touch()
+    sysroot.update([old.path], [program])
+    assert program.exists()
+
+    sysroot.update([new.path], [program])
+    assert not program.exists()
+    assert (include / "same.h").stat().st_mtime_ns == before.st_mtime_ns
+    assert {path.name: path.read_text() for path in include.glob("*.h")} == {
+        "same.h": "same",
+        "a.h": "2",
+    }
+    assert (sysroot.path / "usr/lib/libz.so").read_text() == "z"
+
+
+@pytest.mark.usefixtures("empty_cache")
+def test_only_settings_empty_an_upstream_workspace(tmp_path: Path) -> None:
+    calls = []
+
+    def make(work: Workspace, into: Path) -> None:
+        calls.append("make")
+        parts = (work.source / "main.c", work.sysroot.path / "usr/include/a.h")
+        (into / "result").write_text("".join(path.read_text() for path in parts))
+
+    def result(build: Upstream) -> str:
+        return (build.install() / "result").read_text()
+
+    source = directory(tmp_path / "source", {"main.c": "old\n"})
+    first, second = (directory(tmp_path / n, {"usr/include/a.h": n}) for n in ("1", "2"))
+    patch = "--- a/main.c\n+++ b/main.c\n@@ -1 +1 @@\n-old\n+new\n"
+    patches = directory(tmp_path / "patches", {"1.patch": patch}).path
+    build = Upstream("test", source, lambda _: calls.append("configure"), make, needs=[first])
+
+    assert result(build) == result(build) == "old\n1"
+    assert result(replace(build, patches=patches)) == "new\n1"
+    assert result(replace(build, needs=[second])) == "old\n2"
+    assert calls == ["configure", "make", "make", "make"]
+    assert result(replace(build, settings="other")) == "old\n1"
+    assert calls[4:] == ["configure", "make"]
+    assert (source.path / "main.c").read_text() == "old\n"
+
+
+def test_extras_come_only_when_asked_for() -> None:
+    assert component.extras(["true"]) == []
+    assert libutile.FULL in component.extras(["sh", "-c", f"{libutile.RUN_PTEST} calls"])
+    assert libutile.FULL in component.extras(["true"], ["libutile"])
+
+
+def test_no_component_hides_anothers_part() -> None:
+    components = component.load().values()
+    names = [name for each in components for name in (*each.parts, *each.slow_parts)]
+    assert len(names) == len(set(names))
+    assert not {"build", "lint", "pytest", "demo", "bench"} & set(names)
+    assert set(names) <= suite.parts().keys()
+
+
+def test_a_scope_is_components_and_paths() -> None:
+    scope = lint.Scope.parse(["libutile", str(layout.CI / "lab")])
+    assert layout.LIBUTILE / "src/malloc.c" in scope
+    assert layout.CI / "lab" in scope
+    assert layout.CI / "guest/init.c" not in scope
+    with pytest.raises(LabError, match="libutlie is no file, and none of libutile"):
+        lint.Scope.parse(["libutlie"])
