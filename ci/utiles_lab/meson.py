@@ -127,6 +127,9 @@ class Meson:
     def _machine_file(self, sysroot: Sysroot) -> str:
         # In the compiler's command, the flags outlive a -Dc_args among the options.
         flags = [f"-isystem{path}" for path in sysroot.include_directories]
+        search = sysroot.pkg_config_path
+        if self.native:
+            search += output(["pkg-config", "--variable=pc_path", "pkg-config"]).strip().split(":")
         prefix = "" if self.native else host.CROSS
         return "\n".join(
             [
@@ -137,7 +140,7 @@ class Meson:
                 "pkg-config = 'pkg-config'",
                 "[properties]",
                 f"sys_root = '{sysroot.path}'",
-                f"pkg_config_libdir = {sysroot.pkg_config_path}",
+                f"pkg_config_libdir = {search}",
                 "[built-in options]",
                 f"c_link_args = {sysroot.ldflags}",
                 f"cpp_link_args = {sysroot.ldflags}",

@@ -132,6 +132,9 @@ class Board:
         fixed = [_COMMAND_LINE, machine.console]
         if self.machine == "raspi2b":
             command += ["-dtb", str(self.kernel / Path(DTB).name)]
+            if self.count:
+                # The others would spin in the boot loader, and idle time would pass at their pace.
+                command += ["-global", "bcm2836.enabled-cpus=1"]
         else:
             command += ["-smp", "1" if self.count else "4"]
         if self.count:
