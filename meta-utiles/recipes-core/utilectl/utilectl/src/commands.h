@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef UTILECTL_COMMANDS_H
+#define UTILECTL_COMMANDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	EXIT_FINE,
+	EXIT_PROBLEM,
+	EXIT_USAGE,
+	EXIT_NO_TILES,
+	/* From learn: there is a proposal, but it is incomplete or there are bugs. */
+	EXIT_INCOMPLETE,
+};
+
+struct options {
+	bool json, plain, strict, only_new, no_follow;
+	const char *root, *file, *program, *watch, *output;
+	uint64_t pid, count;
+	/* What follows the options. Ends with NULL. */
+	char **arguments;
+};
+
+/* Each returns the exit status. */
+int command_status(const struct options *options);
+int command_processes(const struct options *options);
+int command_process(const struct options *options);
+int command_events(const struct options *options);
+int command_show(const struct options *options);
+int command_check(const struct options *options);
+int command_learn(const struct options *options);
+
+#endif /* UTILECTL_COMMANDS_H */
