@@ -11,3 +11,9 @@ local_conf_header:
   ptest: |
     PTEST_ENABLED:pn-libutile = "1"
     CORE_IMAGE_EXTRA_INSTALL += "libutile-benchmarks libutile-ptest ptest-runner"
+    PTEST_ENABLED:pn-libutile-harden = "1"
+    CORE_IMAGE_EXTRA_INSTALL += "libutile-harden-benchmarks libutile-harden-ptest"
+    PTEST_ENABLED:pn-libutile-policy = "1"
+    PTEST_ENABLED:pn-utilectl = "1"
+    PTEST_ENABLED:pn-utiles-example = "1"
+    CORE_IMAGE_EXTRA_INSTALL += "libutile-policy-ptest utilectl-ptest utiles-example-ptest"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 
 SUMMARY = "A console image with tiles"
-DESCRIPTION = "A small system with a kernel that enforces tiles, libutile and its examples."
+DESCRIPTION = "A small system with a kernel that enforces tiles, libutile, utilectl and examples."
 LICENSE = "MIT"
 
 # Not packagegroup-base: on a Pi it brings Wi-Fi firmware whose licence the user must accept.
@@ -11,6 +11,9 @@ IMAGE_INSTALL = "\
     kernel-modules \
     libutile \
     libutile-examples \
+    utilectl \
+    utiles-example \
+    utiles-example-plain \
     ${CORE_IMAGE_EXTRA_INSTALL} \
 "
 IMAGE_LINGUAS = ""

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+project('utiles-example', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['buildtype=debugoptimized', 'c_std=gnu11', 'warning_level=2'],
+)
+
+executable(get_option('name'), 'example.c', dependencies: dependency('threads'), install: true)
+
+if get_option('tests')
+  install_data('run-ptest', install_dir: get_option('ptest_dir'), install_mode: 'rwxr-xr-x')
+endif
