@@ -99,9 +99,13 @@ def _build(args: argparse.Namespace) -> int:
 
 
 def _demo(args: argparse.Namespace) -> int:
-    for name, each in component.load().items():
-        if each.demo and name in (args.only or [name]):
+    chosen = [each for name, each in component.load().items() if name in (args.only or [name])]
+    for each in chosen:
+        if each.demo:
             print(each.demo(), flush=True)
+    for each in chosen:
+        if each.last_demo:
+            each.last_demo()
     return 0
 
 
@@ -190,7 +194,7 @@ def _parser() -> argparse.ArgumentParser:
     build.set_defaults(command=_build)
 
     demo = commands.add_parser("demo", help="stop a leak with a tile")
-    with_demo = [name for name, each in components.items() if each.demo]
+    with_demo = [name for name, each in components.items() if each.demo or each.last_demo]
     demo.add_argument("--only", action="append", default=[], choices=with_demo)
     demo.set_defaults(command=_demo)
     bench = commands.add_parser("bench", help="print the benchmark tables")

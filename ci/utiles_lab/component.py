@@ -71,6 +71,8 @@ class Component:
     # Each returns the text to show.
     bench: Callable[[], str] | None = None
     demo: Callable[[], str] | None = None
+    # Comes after every `demo`, prints for itself and may wait for a person, so no test runs it.
+    last_demo: Callable[[], None] | None = None
 
     tidy: Sequence[Compiled] = ()
     # Python that mypy can check with nothing but the standard library

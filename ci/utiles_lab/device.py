@@ -23,6 +23,8 @@ __all__ = ["Device", "Network", "Result", "UnitsFailedError"]
 BOOT_TIMEOUT = 600
 # For what a device that still works does at once
 _ANSWER_TIMEOUT = 30
+# A unit with Restart= may never count as failed.
+_LIST_FAILED = "systemctl list-units --state=failed,auto-restart --plain --no-legend"
 
 
 class Result(NamedTuple):
@@ -136,21 +138,21 @@ class Device:
             raise self._lost("the boot", timeout)
         boot.send(frames.clock(time.time_ns()))
         try:
-            state = self.run(
-                ["systemctl", "is-system-running", "--wait"], timeout=deadline - time.monotonic()
-            )
+            script = f"systemctl is-system-running --wait --quiet; exec {_LIST_FAILED}"
+            listing = self.output(["sh", "-c", script], deadline - time.monotonic())
         except LabError as error:
             if error.status != Status.TIMEOUT or not self._boot:
                 raise
             jobs = self.output(["systemctl", "list-jobs", "--no-legend"], _ANSWER_TIMEOUT)
             message = f"time-out after {timeout:g} s, in the boot. systemd still had to do:\n{jobs}"
             raise LabError(message, Status.TIMEOUT) from None
-        if state.status:
-            self.check_units()
+        self._check_listing(listing)
 
     def check_units(self) -> None:
         """Fails, with their journals, if any units have."""
-        listing = self.output(["systemctl", "list-units", "--failed", "--plain", "--no-legend"])
+        self._check_listing(self.sh(_LIST_FAILED))
+
+    def _check_listing(self, listing: str) -> None:
         if units := [line.split()[0] for line in listing.splitlines()]:
             journal = self.output(["journalctl", "--lines=40", *(f"--unit={u}" for u in units)])
             text = kernel_log.quote(journal.splitlines())

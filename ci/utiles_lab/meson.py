@@ -38,6 +38,9 @@ class Meson:
     also: Sequence[Path] = ()
     # Files to add to the installation, from among the project's and `also`
     install_files: Mapping[str, Path] = field(default_factory=dict)
+    # For the compiler's command and for every link, beside those that find `needs`
+    cc_flags: Sequence[str] = ()
+    link_flags: Sequence[str] = ()
     native: bool = False
     host_packages: Sequence[str] = ()
     description: str = ""
@@ -93,7 +96,8 @@ class Meson:
         tools = host.toolchain()
         host.require(self.host_packages)
         native = host.versions(["gcc", "libc6-dev", *self.host_packages]) if self.native else None
-        return cache.key(tools, native, _SETUP, tuple(self.options))
+        flags = [*self.cc_flags, *self.link_flags]
+        return cache.key(tools, native, _SETUP, (*self.options, *flags))
 
     def _configure(self, step: Step, tree: Tree, needs: Sequence[Path]) -> Path:
         # Start afresh after what ninja cannot notice: a new header that hides another, or a
@@ -116,7 +120,7 @@ class Meson:
         if not (build / "build.ninja").exists():
             shutil.rmtree(build, ignore_errors=True)
             files = [] if self.native else [checkout / _name(_CROSS_FILE)]
-            if needs:
+            if needs or self.cc_flags or self.link_flags:
                 files.append(work / "sysroot.ini")
                 files[-1].write_text(self._machine_file(sysroot))
             options = [f"--{'native' if self.native else 'cross'}-file={path}" for path in files]
@@ -126,7 +130,8 @@ class Meson:
 
     def _machine_file(self, sysroot: Sysroot) -> str:
         # In the compiler's command, the flags outlive a -Dc_args among the options.
-        flags = [f"-isystem{path}" for path in sysroot.include_directories]
+        flags = [*self.cc_flags, *(f"-isystem{path}" for path in sysroot.include_directories)]
+        link_flags = [*sysroot.ldflags, *self.link_flags]
         search = sysroot.pkg_config_path
         if self.native:
             search += output(["pkg-config", "--variable=pc_path", "pkg-config"]).strip().split(":")
@@ -142,8 +147,8 @@ class Meson:
                 f"sys_root = '{sysroot.path}'",
                 f"pkg_config_libdir = {search}",
                 "[built-in options]",
-                f"c_link_args = {sysroot.ldflags}",
-                f"cpp_link_args = {sysroot.ldflags}",
+                f"c_link_args = {link_flags}",
+                f"cpp_link_args = {link_flags}",
             ]
         )
 

@@ -13,7 +13,7 @@ from . import bench, component, kernel, layout, lint, ptest, pytools, selftests
 from .component import Part, Ptest
 from .errors import LabError
 from .kernel import Kernel
-from .steps import duration, say
+from .steps import Command, duration, say
 from .tally import Tally
 
 
@@ -36,17 +36,23 @@ def count_junit(tally: Tally, report: Path) -> None:
             tally.passed += 1
 
 
-def _pytest(tally: Tally) -> None:
-    with tally.guard("pytest"), tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
+def run_pytest(tally: Tally, command: Command, cwd: Path) -> None:
+    """Runs a command that starts pytest, and counts its cases."""
+    with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
         report = Path(scratch, "report.xml")
-        command = [*pytools.command("pytest"), f"--junit-xml={report}"]
-        say("testing the lab and the layer")
         failures = len(tally.failed)
-        status = subprocess.run(command, cwd=layout.CI, check=False).returncode
+        command = [*command, f"--junit-xml={report}"]
+        status = subprocess.run(command, cwd=cwd, check=False).returncode
         if report.exists():
             count_junit(tally, report)
         if status and len(tally.failed) == failures:
             raise LabError(f"pytest ended with status {status}")
+
+
+def _pytest(tally: Tally) -> None:
+    command = pytools.command("pytest")
+    say("running ci/tests")
+    run_pytest(tally, command, layout.CI)
 
 
 def _ptests(tests: Sequence[Ptest], tally: Tally) -> None:
