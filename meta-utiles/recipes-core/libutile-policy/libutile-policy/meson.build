@@ -34,3 +34,7 @@ public_include = include_directories('include')
 
 subdir('src')
 install_headers('include/utile-policy.h', 'include/utile-record.h')
+
+if get_option('tests')
+  subdir('tests')
+endif

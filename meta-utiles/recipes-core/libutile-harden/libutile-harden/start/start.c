@@ -4,7 +4,6 @@
  * This is static, because one more shared library costs several times as much to load.
  */
 #include <elf.h>
-#include <err.h>
 #include <utile-policy.h>
 
 #include "../src/presence.h"
@@ -25,18 +24,22 @@ const struct {
 	.version = NOTE_VERSION,
 };
 
-/* Before the program's own constructors. */
-static void __attribute__((constructor(101))) start(void)
+static const char *check(const struct utile_policy *policy)
 {
-	const struct utile_policy *policy;
+	if (!policy_needs_threads(policy))
+		return NULL;
+	return "the policy asks for private stacks, private heaps or lockdown, but the program "
+	       "lacks the thread runtime: build it with UTILES_THREAD_RUNTIME = \"1\", or start "
+	       "it with LD_PRELOAD=libutile-harden.so.0";
+}
 
-	if (utile_harden_is_loaded)
-		return;
+#ifndef __GLIBC__
+#error "only glibc passes arguments to constructors"
+#endif
 
-	policy = utile_policy_apply();
-	if (policy_needs_threads(policy))
-		errx(UTILE_POLICY_EXIT,
-		     "the policy asks for private stacks, private heaps or lockdown, but the program "
-		     "lacks the thread runtime: build it with UTILES_THREAD_RUNTIME = \"1\", or start "
-		     "it with LD_PRELOAD=libutile-harden.so.0");
+/* Before the program's own constructors. */
+static void __attribute__((constructor(101))) start(int argc, char **argv, char **envp)
+{
+	if (!utile_harden_is_loaded)
+		utile_policy_start(argc, argv, envp, check);
 }

@@ -75,6 +75,15 @@ enum {
  */
 const struct utile_policy *utile_policy_apply(void);
 
+/* Returns NULL, or why the program must not run under this policy. */
+typedef const char *utile_policy_checker(const struct utile_policy *policy);
+
+/*
+ * The same for less, from a constructor, with the arguments that glibc gives it. This keeps
+ * nothing: only @check, unless it is NULL, sees the policy, if there is one.
+ */
+void utile_policy_start(int argc, char **argv, char **envp, utile_policy_checker *check);
+
 /* The program's real path, which is the name of its section. NULL for a NULL @policy. */
 const char *utile_policy_program(const struct utile_policy *policy);
 

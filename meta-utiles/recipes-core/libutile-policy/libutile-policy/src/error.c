@@ -48,8 +48,11 @@ static char *append_number(char *at, char *end, unsigned int number)
 void utile_policy_verror(char *error, const char *file, unsigned int line, const char *format,
 			 va_list arguments)
 {
-	char *at = error, *end = error + UTILE_POLICY_ERROR_MAX;
+	char *at = error, *end;
 
+	if (!error)
+		return;
+	end = error + UTILE_POLICY_ERROR_MAX;
 	*at = '\0';
 	if (file) {
 		at = append_escaped(at, end, file);
@@ -211,4 +214,11 @@ void utile_policy_report(const char *error, const char *outcome)
 	do {
 		result = utile_sys(SYS_write, STDERR_FILENO, (long)message, at - message, 0, 0, 0);
 	} while (result == -EINTR);
+}
+
+void utile_policy_refuse(const char *error)
+{
+	utile_policy_report(error, "refusing to run without protection; see utiles-policy(5)");
+	for (;;)
+		utile_sys(SYS_exit_group, UTILE_POLICY_EXIT, 0, 0, 0, 0, 0);
 }

@@ -7,8 +7,8 @@
 #include "policy.h"
 
 /*
- * Writes "FILE:LINE: message" to @error, without the parts that are NULL or 0. The format knows
- * %s and %u. Whatever is not printable ASCII becomes \xNN.
+ * Writes "FILE:LINE: message" to @error, if any, without the parts that are NULL or 0. The format
+ * knows %s and %u. Whatever is not printable ASCII becomes \xNN.
  */
 COLD void utile_policy_verror(char *error, const char *file, unsigned int line, const char *format,
 			      va_list arguments);
@@ -26,6 +26,7 @@ COLD void utile_policy_unknown_value(char *error, const char *file, unsigned int
 
 /* Prints two lines on standard error: what is wrong, and what comes of it. */
 COLD void utile_policy_report(const char *error, const char *outcome);
+COLD __attribute__((noreturn)) void utile_policy_refuse(const char *error);
 
 /* Keys and values are the same in either case, and with "_" for "-". */
 static inline char fold(char c)

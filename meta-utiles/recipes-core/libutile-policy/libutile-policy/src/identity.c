@@ -2,8 +2,6 @@
 /* Which program is this? */
 #include "identity.h"
 
-#include <sys/auxv.h>
-
 #include "error.h"
 
 #define SELF		"/proc/self/exe"
@@ -96,8 +94,10 @@ static COLD bool resolve(const char *name, bool secure, char path[PATH_MAX])
 	return end > path;
 }
 
-bool utile_policy_identify(const char *started_as, bool secure, char path[PATH_MAX], char *error)
+bool utile_policy_identify(const struct launch *launch, char path[PATH_MAX], char *error)
 {
+	const char *started_as = launch->path;
+	const bool secure = launch->secure;
 	const long suffix = sizeof(DELETED) - 1;
 	struct statx status;
 	bool aliased = false;
@@ -130,7 +130,7 @@ bool utile_policy_identify(const char *started_as, bool secure, char path[PATH_M
 	}
 
 	/* "ld.so PROGRAM": the dynamic linker puts the program in AT_EXECFN. */
-	if (!secure && started_as && text_after(path_base(path), "ld-") && !getauxval(AT_BASE) &&
+	if (!secure && started_as && text_after(path_base(path), "ld-") && !launch->interpreted &&
 	    !resolve(started_as, false, path)) {
 		utile_policy_error(error, started_as, 0, "cannot find the program's real path");
 		return false;

@@ -37,7 +37,6 @@ int utile_policy_merge(const struct layers *layers, const char *program,
 	parser.policy = policy;
 	parser.on_section = NULL;
 	parser.error = error;
-	utile_policy_clear(policy);
 	policy->program = program;
 
 	/* From the strongest, so that a list which is overridden is never stored. */
@@ -58,8 +57,8 @@ int utile_policy_merge(const struct layers *layers, const char *program,
 	return mask;
 }
 
-void utile_policy_too_long(const struct layers *layers, const struct utile_policy *policy,
-			   char *error)
+static COLD void too_long(const struct layers *layers, const struct utile_policy *policy,
+			  char *error)
 {
 	const struct setting *longest = &policy->settings[FIRST_LIST];
 	size_t most = 0;
@@ -79,4 +78,15 @@ void utile_policy_too_long(const struct layers *layers, const struct utile_polic
 	utile_policy_error(error, layers->file, longest->line,
 			   "the policy is too long: the kernel takes %u bytes; use wildcards",
 			   UTILE_POLICY_TEXT_MAX - 1);
+}
+
+bool utile_policy_check_length(const struct layers *layers, const struct utile_policy *policy,
+			       char *error)
+{
+	char text[UTILE_POLICY_TEXT_MAX];
+
+	if (text_bound(policy) <= sizeof(text) || utile_policy_write_text(policy, text, sizeof(text)))
+		return true;
+	too_long(layers, policy, error);
+	return false;
 }

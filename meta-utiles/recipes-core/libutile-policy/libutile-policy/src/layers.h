@@ -18,8 +18,8 @@ struct layers {
 };
 
 /*
- * Fills @policy, which keeps the pointer @program. Returns a mask with a bit for each layer that
- * has a section for it, or -1.
+ * Fills a new @policy, which keeps the pointer @program. Returns a mask with a bit for each
+ * layer that has a section for it, or -1. @error may be NULL.
  */
 int utile_policy_merge(const struct layers *layers, const char *program,
 		       struct utile_policy *policy, char *error);
@@ -27,8 +27,8 @@ int utile_policy_merge(const struct layers *layers, const char *program,
 /* Puts the path of a layer's file in @layers->file. Returns false if there can be no such file. */
 bool utile_policy_layer_file(const struct layers *layers, enum layer layer, const char *base);
 
-/* Explains that the text of @policy does not fit the kernel. */
-COLD void utile_policy_too_long(const struct layers *layers, const struct utile_policy *policy,
-				char *error);
+/* Returns whether the text of @policy fits the kernel. */
+bool utile_policy_check_length(const struct layers *layers, const struct utile_policy *policy,
+			       char *error);
 
 #endif /* POLICY_LAYERS_H */

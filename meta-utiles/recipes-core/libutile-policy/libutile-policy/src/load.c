@@ -58,20 +58,21 @@ int utile_policy_load_layers(const struct layers *layers, const char *program,
 			     struct utile_policy **result, char *error)
 {
 	size_t size = strlen(program) + 1;
-	struct utile_policy *policy = calloc(1, sizeof(*policy) + size);
-	char text[UTILE_POLICY_TEXT_MAX];
+	struct utile_policy *policy = malloc(sizeof(*policy) + UTILE_POLICY_TEXT_MAX + size);
 	int mask = -1;
 
 	*result = NULL;
-	if (!policy || !remember_files(layers, program, policy))
+	if (policy)
+		utile_policy_init(policy, (char *)(policy + 1), UTILE_POLICY_TEXT_MAX);
+	if (policy && remember_files(layers, program, policy)) {
+		program = memcpy(policy->items + policy->room, program, size);
+		mask = utile_policy_merge(layers, program, policy, error);
+	} else {
 		utile_policy_system_error(error, program, "cannot load its policy", -ENOMEM);
-	else
-		mask = utile_policy_merge(layers, memcpy(policy + 1, program, size), policy, error);
-
-	if (mask > 0 && !utile_policy_write_text(policy, text)) {
-		utile_policy_too_long(layers, policy, error);
-		mask = -1;
 	}
+
+	if (mask > 0 && !utile_policy_check_length(layers, policy, error))
+		mask = -1;
 	if (mask > 0)
 		*result = policy;
 	else

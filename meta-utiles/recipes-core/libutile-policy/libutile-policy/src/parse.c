@@ -160,7 +160,7 @@ static bool check_item(const struct parser *parser, unsigned int key, const char
 static bool store_item(const struct parser *parser, const char *item)
 {
 	struct utile_policy *policy = parser->policy;
-	char *end = policy->items + sizeof(policy->items);
+	char *end = policy->items + policy->room;
 	char *at = text_append(policy->items + policy->used, end, item);
 
 	if (at == end)

@@ -7,7 +7,7 @@
 /* Arrays, not pointers: each pointer would cost a relocation at start-up. */
 static const struct {
 	char name[KEY_NAME_MAX];
-	char values[VALUES_MAX][14];
+	char values[VALUES_MAX][VALUE_NAME_MAX];
 } keys[KEY_COUNT] = {
 	[UTILE_POLICY_MODE] = { "mode", { "enforce", "audit", "off" } },
 	[UTILE_POLICY_UNSUPPORTED] = { "unsupported", { "refuse", "warn" } },
@@ -36,13 +36,16 @@ const char *utile_policy_value_name(enum utile_policy_key key, int value)
 	return keys[key].values[value][0] ? keys[key].values[value] : NULL;
 }
 
-void utile_policy_clear(struct utile_policy *policy)
+void utile_policy_init(struct utile_policy *policy, char *items, size_t room)
 {
 	for (unsigned int key = 0; key < KEY_COUNT; key++) {
 		policy->settings[key].value = 0;
 		policy->settings[key].line = 0;
 	}
+	policy->files = NULL;
+	policy->items = items;
 	policy->used = 0;
+	policy->room = room;
 }
 
 const char *utile_policy_program(const struct utile_policy *policy)
@@ -88,9 +91,9 @@ static char *append_key(char *at, char *end, unsigned int key)
 }
 
 /* Defaults are left out, so that a release with a new key changes no id. */
-bool utile_policy_write_text(const struct utile_policy *policy, char text[UTILE_POLICY_TEXT_MAX])
+bool utile_policy_write_text(const struct utile_policy *policy, char *text, size_t size)
 {
-	char *at = text, *end = text + UTILE_POLICY_TEXT_MAX;
+	char *at = text, *end = text + size;
 
 	at = append_key(at, end, UTILE_POLICY_MODE);
 	at = text_append(at, end,
@@ -98,10 +101,11 @@ bool utile_policy_write_text(const struct utile_policy *policy, char text[UTILE_
 
 	for (unsigned int key = UTILE_POLICY_MODE + 1; policy && key < KEY_COUNT; key++) {
 		const struct setting *setting = &policy->settings[key];
-		const char *item = policy->items + setting->value;
+		const char *item;
 
 		if (!setting->line)
 			continue;
+		item = policy->items + setting->value;
 		if (key_is_list(key) ? is_default_list(key, item) : !setting->value)
 			continue;
 
@@ -135,7 +139,7 @@ void utile_policy_hash_text(const char *text, char id[UTILE_POLICY_ID_MAX])
 
 char *utile_policy_text(const struct utile_policy *policy, char text[UTILE_POLICY_TEXT_MAX])
 {
-	utile_policy_write_text(policy, text);
+	utile_policy_write_text(policy, text, UTILE_POLICY_TEXT_MAX);
 	return text;
 }
 

@@ -14,39 +14,42 @@
 #define FIRST_LIST	UTILE_POLICY_THREADS
 #define KEY_COUNT	(UTILE_POLICY_SHARED_ALLOCATIONS + 1)
 #define KEY_NAME_MAX	20
+#define VALUE_NAME_MAX	14
 
 /* From the weakest. */
 enum layer { LAYER_VENDOR, LAYER_ADMIN, LAYER_OVERRIDE, LAYER_COUNT };
 
-/*
- * All zeros is the policy of defaults. A program may hand the policy of its static copy of this
- * library to the shared one, so the released fields never move.
- */
 struct utile_policy {
 	struct setting {
 		uint16_t value;		/* for a list, where it starts in @items */
 		uint16_t line;		/* 0 if no file sets it */
 		uint8_t layer;
-	} settings[24];
-	uint16_t used;
+	} settings[KEY_COUNT];
 	const char *program;
 	/* The file of each layer, for tools. */
 	char **files;
 	/* Strings, with an empty one after each list. */
-	char items[UTILE_POLICY_TEXT_MAX];
+	char *items;
+	uint16_t used, room;
 };
-
-_Static_assert(KEY_COUNT <= 24, "struct utile_policy has room for 24 keys");
 
 static inline bool key_is_list(unsigned int key)
 {
 	return key >= FIRST_LIST && key < KEY_COUNT;
 }
 
-void utile_policy_clear(struct utile_policy *policy);
+/* Enough for the policy's text, in which each item has two bytes after it instead of one. */
+static inline size_t text_bound(const struct utile_policy *policy)
+{
+	return KEY_COUNT * (KEY_NAME_MAX + sizeof("; = ")) + FIRST_LIST * VALUE_NAME_MAX +
+	       policy->used + policy->used / 2;
+}
+
+/* Makes the policy of defaults. */
+void utile_policy_init(struct utile_policy *policy, char *items, size_t room);
 
 /* Returns false if the text was cut. */
-bool utile_policy_write_text(const struct utile_policy *policy, char text[UTILE_POLICY_TEXT_MAX]);
+bool utile_policy_write_text(const struct utile_policy *policy, char *text, size_t size);
 void utile_policy_hash_text(const char *text, char id[UTILE_POLICY_ID_MAX]);
 
 #endif /* POLICY_POLICY_H */

@@ -27,10 +27,8 @@ static bool check_file(const struct parser *parser, const struct statx *status)
 
 /* A line ends with LF, CRLF or CR. */
 struct lines {
-	char *end;
+	char *buffer, *end;
 	bool after_cr;
-	/* Small, so that it lies in stack pages which the dynamic linker has touched already. */
-	char buffer[POLICY_LINE_MAX + 1];
 };
 
 /* Parses the whole lines in the buffer. Returns the start of the rest, or NULL. */
@@ -64,14 +62,14 @@ static char *parse_lines(struct parser *parser, struct lines *lines)
 /* Knowing the size saves the read that would find the end. */
 static bool parse_file(struct parser *parser, long fd, size_t left)
 {
-	struct lines lines;
+	/* No more than is needed, so as to stay in the pages of stack that are there already. */
+	char buffer[(left < POLICY_LINE_MAX ? left : POLICY_LINE_MAX) + 1];
+	struct lines lines = { buffer, buffer, false };
 
-	lines.end = lines.buffer;
-	lines.after_cr = false;
 	parser->line = 1;
 
 	while (left) {
-		size_t room = lines.buffer + sizeof(lines.buffer) - lines.end;
+		size_t room = buffer + sizeof(buffer) - lines.end;
 		long count = utile_sys(SYS_read, fd, (long)lines.end, room < left ? room : left, 0, 0, 0);
 		char *rest, *to = lines.buffer;
 

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef POLICY_LAUNCH_H
+#define POLICY_LAUNCH_H
+
+#include <stdbool.h>
+
+/* How the program was started. */
+struct launch {
+	const char *path;	/* AT_EXECFN, or NULL */
+	bool secure;		/* AT_SECURE */
+	bool interpreted;	/* AT_BASE is not 0: the kernel loaded a dynamic linker for it */
+	char **environment;
+};
+
+#endif /* POLICY_LAUNCH_H */
