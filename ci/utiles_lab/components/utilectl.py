@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: MIT
 """utilectl, for the guest and, to check policies at build time, for the host."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from .. import archive, layout
-from ..component import Component
-from ..meson import Meson
-from . import libutile_policy
+from .. import archive, layout, libutile
+from ..component import Component, Ptest
+from ..meson import TIME64_OPTIONS, Meson
+from . import libutile_harden, libutile_policy
 
 PROJECT = layout.CORE / "utilectl/utilectl"
+RUN_PTEST = "/usr/lib/utilectl/ptest/run-ptest"
 
 _HEADER = layout.UAPI / "linux/utile.h"
-_LIBRARIES = ("libelf1", "libjson-c5")
 _HEADERS = ("libelf-dev", "libjson-c-dev")
 
 PROGRAM = Meson(
@@ -19,6 +20,14 @@ PROGRAM = Meson(
     PROJECT,
     needs=[libutile_policy.LIBRARY, archive.Packages(*_HEADERS)],
     also=[_HEADER],
+)
+FULL = replace(
+    PROGRAM,
+    name="utilectl-full",
+    description="utilectl with its tests",
+    options=["-Dtests=true", *TIME64_OPTIONS],
+    needs=[*PROGRAM.needs, libutile.LIBRARY, libutile_harden.LIBRARY],
+    also=[_HEADER, *libutile.HARNESS, *libutile_policy.TEST_SUPPORT],
 )
 NATIVE = Meson(
     "utilectl-native",
@@ -38,8 +47,12 @@ def native() -> Path:
 
 COMPONENT = Component(
     paths=[PROJECT.parent],
-    device=[PROGRAM],
-    device_packages=_LIBRARIES,
-    extras={"utilectl": [PROGRAM, archive.Packages(*_LIBRARIES)]},
-    tidy=[PROGRAM],
+    guest=[PROGRAM, archive.Packages("libelf1", "libjson-c5")],
+    extras={"/usr/lib/utilectl/": [FULL]},
+    builds={FULL.title: FULL, "utilectl for the host": NATIVE},
+    ptests=[
+        Ptest(RUN_PTEST, programs=["learn", "monitor", "policies"]),
+        Ptest(RUN_PTEST, ["stock"], kernel="stock", programs=["stock"]),
+    ],
+    tidy=[FULL],
 )

@@ -57,3 +57,7 @@ executable('utilectl',
   ],
   install: true,
 )
+
+if get_option('tests')
+  subdir('tests')
+endif

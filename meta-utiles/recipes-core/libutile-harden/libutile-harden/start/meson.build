@@ -8,9 +8,12 @@ start_code = static_library('start-code', 'start.c',
 start_object = custom_target(
   input: start_code,
   output: 'utile-start.o',
+  # So that a new libutile-policy.a is noticed.
+  depfile: 'utile-start.d',
   command: [
     find_program('prelink'), '@OUTPUT@', find_program('objcopy'), cc.cmd_array(), '@INPUT@',
     '-L' + policy.get_variable('libdir'), '-l:libutile-policy.a',
+    '-Wl,--dependency-file=@DEPFILE@',
   ],
 )
 

@@ -8,17 +8,34 @@
 #define DELETED		" (deleted)"
 #define LINKS_MAX	40
 
+/* Looks at the part of @path before @end. */
+static bool look_at(char *path, char *end, struct statx *status)
+{
+	char next = *end;
+	long result;
+
+	*end = '\0';
+	result = sys_statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, status);
+	*end = next;
+	return result == 0;
+}
+
 /* Whether only root can change what the name at @name, within @path, leads to. */
 static bool in_root_directory(char *path, char *name)
 {
 	struct statx status;
-	char first = *name;
-	long result;
 
-	*name = '\0';
-	result = sys_statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &status);
-	*name = first;
-	return result == 0 && only_root_writes(&status);
+	if (!look_at(path, name, &status) || status.stx_uid)
+		return false;
+	if (only_root_writes(&status))
+		return true;
+	if (!(status.stx_mode & S_ISVTX))
+		return false;
+
+	/* As in an initramfs: others may add names, but none for a directory of root's. */
+	while (*name && *name != '/')
+		name++;
+	return look_at(path, name, &status) && S_ISDIR(status.stx_mode) && !status.stx_uid;
 }
 
 static bool in_root_directories(char *path)

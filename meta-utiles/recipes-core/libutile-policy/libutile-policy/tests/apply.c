@@ -14,17 +14,17 @@
 #define POLICY	UTILE_POLICY_ADMIN_DIR "/utile-test.conf"
 #define KEYS	"mode = enforce; keys = process|"
 
-#define CHECK_PRINTS(outcome, wanted)                                                              \
+#define CHECK_PRINTS(run, wanted)                                                                  \
 	do {                                                                                       \
-		const struct outcome got = outcome;                                                \
+		const struct outcome got = run;                                                    \
 		CHECK_SAME(got.err, "");                                                           \
 		CHECK_SAME(got.out, wanted);                                                       \
 		CHECK_EQ(got.status, 0);                                                           \
 	} while (0)
 
-#define CHECK_REFUSES(outcome, message)                                                            \
+#define CHECK_REFUSES(run, message)                                                                \
 	do {                                                                                       \
-		const struct outcome got = outcome;                                                \
+		const struct outcome got = run;                                                    \
 		CHECK_HAS(got.err, message);                                                       \
 		CHECK_SAME(got.out, "");                                                           \
 		CHECK_EQ(got.status, UTILE_POLICY_EXIT);                                           \

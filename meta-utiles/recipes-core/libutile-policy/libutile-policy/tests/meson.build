@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 ptest_dir = get_option('ptest_dir')
-harness_dir = get_option('harness_dir')
+harness_dir = '..' / get_option('harness_dir')
 threads = dependency('threads')
 dl = dependency('dl')
 

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/* policy learn, against the kernel and the runtime. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common.h"
+
+#define LEARN UTILECTL, "policy", "learn"
+
+TEST_ROOT(a_saved_proposal_lets_the_program_run)
+{
+	const char *text;
+
+	install(PRIVATE "shared-stacks = old()\n[/other/utile-test]\nmode = off");
+	expect(128 + SIGSEGV, RUN(PROGRAM, "thread=t", "heap"));
+	expect(128 + SIGSEGV, RUN(PROGRAM, "thread=t", "stack"));
+
+	/* A service that is not root must still be able to read it. */
+	umask(077);
+	CHECK_SAME(expect(0, RUN(LEARN, "--output", POLICY, PROGRAM, "thread=t", "heap", "stack")), "");
+	text = read_file(POLICY);
+	CHECK_HAS(text, "\nshared-stacks = old(), producer()\n");
+	CHECK_HAS(text, "\nshared-allocations = make_message()\n");
+	CHECK_HAS(text, "read by thread \"utile-test\" of user 0: peek() in utile-test");
+	CHECK_HAS(text, "\n[/other/utile-test]\nmode = off\n");
+	expect(0, RUN_AS(TEST_NOBODY, PROGRAM, "thread=t", "heap", "stack"));
+
+	/* The rest is still protected, and a name too long for a tile is learnt as well. */
+	expect(128 + SIGSEGV, RUN(PROGRAM, "long", "stack"));
+	text = expect(0, RUN(LEARN, PROGRAM, "print", "long", "stack", "heap"));
+	CHECK_HAS(text, "\nshared-stacks = old(), producer(), a_start_function_with_*()\n");
+	CHECK_HAS(text, "\nshared-allocations = make_message()\n");
+	umask(022);
+	write_file(POLICY, text);
+	expect(0, RUN(PROGRAM, "long", "stack"));
+	CHECK_HAS(expect(0, RUN(LEARN, PROGRAM, "long", "stack")), "nothing to add");
+}
+
+TEST_ROOT(other_tiles_are_bugs)
+{
+	static const char *const names[] = {
+		"tls-key", "", "stack:", "stack:*", "stack:*()", "heap:a*()", "heap:a(), *", "alloc:[a-z]",
+		"alloc:a?", "alloc:a #", "stack:a()x", "Stack:a()", "stack:\xff", "stack:old()",
+	};
+	const char *argv[COUNT(names) + 6] = { LEARN, "--json", PROGRAM };
+	json_object *answer;
+
+	install(PRIVATE "shared-stacks = o*()");
+	for (size_t i = 0; i < COUNT(names); i++)
+		argv[5 + i] = text_of("tile=%s", names[i]);
+	answer = parse(expect(4, finish(launch(0, argv))));
+	CHECK(!at(answer, "/additions/0"));
+	CHECK_EQ(json_object_array_length(json_object_object_get(answer, "bugs")), COUNT(names));
+	CHECK_HAS(at(find(answer, "/bugs", "name", "tls-key"), "/reason"), "no policy opens it");
+	CHECK_SAME(at(answer, "/complete"), "true");
+
+	/* Without private stacks, the runtime has made no such tile. */
+	set_policy("heaps = private");
+	CHECK_HAS(expect(4, RUN(LEARN, PROGRAM, "tile=stack:f()")), "# BUG: tile \"stack:f()\"");
+}
+
+TEST_ROOT(names_stay_in_their_comments)
+{
+	const char *path = "/etc/bin/x\nmode=off";
+
+	install(PRIVATE);
+	/* A process is named after the link that started it. */
+	CHECK_OK(symlink(PROGRAM, path));
+	expect(0, RUN(LEARN, "--output", POLICY, path, "thread=t", "stack"));
+	CHECK_HAS(read_file(POLICY), "thread \"x\\x0amode=off\"");
+	CHECK_SAME(at(parse(expect(0, RUN(UTILECTL, "policy", "show", "--json", path))), "/policies/0/text"),
+		   "mode = enforce; stacks = private; heaps = private; shared-stacks = producer()");
+}
+
+TEST_ROOT(admits_to_being_incomplete)
+{
+	json_object *answer;
+
+	install(PRIVATE);
+	answer = parse(expect(4, RUN(LEARN, "--json", PROGRAM, "unwatched-storm")));
+	CHECK_SAME(at(answer, "/complete"), "false");
+	CHECK_HAS(at(answer, "/proposal"), "events were lost");
+	CHECK_HAS(expect(4, RUN(LEARN, PROGRAM, "nonsense")), "# INCOMPLETE: the command failed");
+
+	copy_program(UTILECTL, PROGRAM);
+	CHECK_HAS(expect(4, RUN(LEARN, PROGRAM, "--version")), "lacks the runtime");
+	expect(1, RUN(LEARN, SUBJECT));
+}
+
+TEST_ROOT(follows_a_daemon_and_no_other_run)
+{
+	struct child learner;
+	json_object *answer;
+
+	install(PRIVATE "mode = audit");
+	learner = LAUNCH(LEARN, "--json", PROGRAM, "daemon", "wait", "thread=t", "heap");
+	await(learner, "waiting");
+	expect(0, RUN(PROGRAM, "thread=t", "stack"));
+	answer = parse(expect(0, finish(learner)));
+	CHECK_SAME(at(answer, "/additions/0/item"), "make_message()");
+	CHECK(!at(answer, "/additions/1"));
+}
+
+TEST_ROOT(watches_a_service)
+{
+	struct child service, learner;
+	const char *text;
+
+	install(PRIVATE);
+	service = LAUNCH(PROGRAM, "wait");
+	await(service, "waiting");
+	CHECK_HAS(RUN(LEARN, "--watch", "utile-test").err, "does not run in audit mode");
+	finish(service);
+
+	set_policy(PRIVATE "mode = audit");
+	service = LAUNCH(PROGRAM, "thread=t", "heap", "wait", "stack");
+	await(service, "waiting");
+	learner = LAUNCH(LEARN, "--watch", "utile-test");
+	await(learner, "watching " PROGRAM);
+	expect(0, finish(service));
+	CHECK_OK(kill(learner.pid, SIGINT));
+	text = expect(0, finish(learner));
+	CHECK_HAS(text, "\nshared-allocations = make_message()\n");
+	CHECK_HAS(text, "\nshared-stacks = producer()\n");
+
+	service = LAUNCH(PROGRAM, "storm", "wait");
+	await(service, "waiting");
+	learner = LAUNCH(LEARN, "--watch", PROGRAM);
+	await(learner, "watching");
+	CHECK_OK(kill(learner.pid, SIGTERM));
+	CHECK_HAS(expect(4, finish(learner)), "lost some of its earlier violations");
+}

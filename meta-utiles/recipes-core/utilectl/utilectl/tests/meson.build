@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: MIT
+ptest_dir = get_option('ptest_dir')
+harness_dir = '..' / get_option('harness_dir')
+support_dir = '..' / get_option('support_dir')
+threads = dependency('threads')
+
+install_data(harness_dir / 'run-ptest', install_dir: ptest_dir, install_mode: 'rwxr-xr-x')
+
+# In a directory of its own, where run-ptest does not take it for a test.
+executable('subject', 'subject.c',
+  dependencies: [dependency('libutile'), threads],
+  # So that its functions have names even once it is stripped.
+  export_dynamic: true,
+  link_args: ['-specs=utile-start.specs', '-specs=utile-threads.specs', '-Wl,--build-id'],
+  install: true,
+  install_dir: ptest_dir / 'programs',
+)
+
+test_includes = include_directories(harness_dir, support_dir)
+test_args = [
+  '-DSUBJECT="@0@"'.format(get_option('prefix') / ptest_dir / 'programs/subject'),
+  '-DUTILECTL="@0@"'.format(get_option('prefix') / get_option('bindir') / 'utilectl'),
+]
+support = static_library('support', harness_dir / 'harness.c', support_dir / 'support.c', 'common.c',
+  c_args: test_args,
+  include_directories: test_includes,
+  dependencies: [json_c, threads],
+)
+
+foreach name : ['learn', 'monitor', 'policies', 'stock']
+  executable(name, name + '.c',
+    c_args: test_args,
+    include_directories: test_includes,
+    link_with: support,
+    dependencies: [json_c, threads],
+    install: true,
+    install_dir: ptest_dir,
+  )
+endforeach

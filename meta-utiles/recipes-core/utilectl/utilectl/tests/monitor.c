@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* status, processes, process and events, against the kernel. */
+#include "common.h"
+
+static const char *pid_of(struct child child)
+{
+	return text_of("%d", child.pid);
+}
+
+TEST_ROOT(status)
+{
+	struct child child;
+	json_object *answer;
+
+	install(PRIVATE);
+	CHECK_HAS(expect(0, RUN(UTILECTL, "status")), "Kernel:      enforces tiles");
+	CHECK_HAS(expect(0, RUN_AS(TEST_NOBODY, UTILECTL, "status")), "only root may see");
+	expect(1, RUN_AS(TEST_NOBODY, UTILECTL, "processes"));
+
+	set_policy("mode = audit");
+	child = LAUNCH(PROGRAM, "wait");
+	await(child, "waiting");
+	CHECK_HAS(expect(1, RUN(UTILECTL, "status")), PROGRAM " has mode = audit");
+
+	/* The file is put right, but the process lives on. */
+	set_policy("");
+	answer = parse(expect(1, RUN(UTILECTL, "status", "--json")));
+	find(answer, "/audit_processes", "pid", pid_of(child));
+	find(answer, "/different_processes", "pid", pid_of(child));
+	expect(0, finish(child));
+
+	write_file(POLICY_DIR "other.conf", "[" PROGRAM "]");
+	CHECK_HAS(expect(1, RUN(UTILECTL, "status")), "other.conf: no section names");
+}
+
+TEST_ROOT(processes_and_their_tiles)
+{
+	json_object *process, *thread, *right;
+	struct child child;
+	const char *text;
+
+	install(PRIVATE);
+	child = LAUNCH(PROGRAM, "thread=" HOSTILE, "wait");
+	await(child, "waiting");
+	CHECK_HAS(expect(0, RUN(UTILECTL, "processes")), "signal  installed\n");
+	process = find(parse(expect(0, RUN(UTILECTL, "processes", "--json"))), "/processes", "pid",
+		       pid_of(child));
+	CHECK_SAME(at(process, "/exe"), PROGRAM);
+	CHECK(json_object_is_type(json_object_object_get(process, "misses"), json_type_int));
+
+	/* The policy in force is the kernel's, not the file's. */
+	set_policy("keys = process");
+	process = find(parse(expect(0, RUN(UTILECTL, "process", "--json", pid_of(child)))), "/processes",
+		       "comm", "utile-test");
+	CHECK_SAME(at(process, "/policy_text"), "mode = enforce; stacks = private; heaps = private");
+	CHECK_SAME(at(process, "/policy_state"), "different");
+	CHECK_SAME(at(find(process, "/tile_list", "name", "stack:producer()"), "/kind"), "stack");
+	find(process, "/tile_list", "name", "heap:producer()");
+	CHECK_SAME(at(find(process, "/threads", "tid", pid_of(child)), "/tiles"), "0");
+	thread = find(process, "/threads", "comm", HOSTILE_JSON);
+	CHECK_SAME(at(thread, "/unlocked"), "2");
+	right = find(process, "/rights", "tid", at(thread, "/tid"));
+	CHECK_HAS(at(right, "/rights"), "rw");
+	CHECK_HAS(at(right, "/name"), ":producer()");
+
+	text = expect(0, RUN(UTILECTL, "process", "utile-test"));
+	CHECK_HAS(text, HOSTILE_TEXT);
+	CHECK_HAS(text, "NOT the installed policy");
+	expect(0, finish(child));
+	expect(1, RUN(UTILECTL, "process", pid_of(child)));
+}
+
+TEST_ROOT(events_name_the_function)
+{
+	struct child child, reader;
+	json_object *event;
+	const char *text;
+
+	install(PRIVATE);
+	child = LAUNCH(PROGRAM, "thread=t", "wait", "stack");
+	await(child, "waiting");
+	reader = LAUNCH(UTILECTL, "events", "--count", "1", "--pid", pid_of(child));
+	expect(128 + SIGSEGV, finish(child));
+	CHECK_HAS(expect(0, finish(reader)), "signal        peek() in utile-test");
+
+	text = expect(0, RUN(UTILECTL, "events", "--json", "--no-follow", "--pid", pid_of(child)));
+	text = strstr(text, "{\"seq\"");
+	CHECK(text);
+	event = parse(text);
+	CHECK_SAME(at(event, "/name"), "stack:producer()");
+	CHECK_SAME(at(event, "/pc_function"), "peek");
+	CHECK_SAME(expect(0, RUN(UTILECTL, "events", "--json", "--no-follow", "--new")), "");
+
+	/* Another build in its place must not lend its symbols. */
+	copy_program(UTILECTL, PROGRAM);
+	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child))),
+		  "signal        utile-test+0x");
+}
+
+TEST_ROOT(events_show_losses)
+{
+	struct child child;
+
+	install("mode = audit");
+	child = LAUNCH(PROGRAM, "storm");
+	expect(0, finish(child));
+	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--count", "1", "--pid", pid_of(child))), " lost: ");
+	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--count", "1", "--pid", pid_of(child), "--json")),
+		  "{\"type\":\"lost\",\"count\":");
+}
