@@ -52,7 +52,7 @@ def utiles_harden_test_dirs(d):
 def utiles_harden_links(d):
     links = {}
     if bb.utils.contains("DISTRO_FEATURES", "usrmerge", True, False, d):
-        links = {path: d.getVar("root_prefix") + path for path in ("/bin", "/sbin", "/lib")}
+        links = {"/" + name: "usr/" + name for name in ("bin", "sbin", "lib")}
     if bb.data.inherits_class("update-alternatives", d):
         for package in d.getVar("PACKAGES").split():
             for _, link, target, _ in update_alternatives_alt_targets(d, package):
@@ -125,6 +125,7 @@ python utiles_harden_qa() {
 }
 utiles_harden_qa[doc] = "Checks that each program is protected as its policy says"
 
+# nooelint: oelint.task.noanonpython
 python () {
     if not bb.utils.contains("DISTRO_FEATURES", "utiles", True, False, d):
         return

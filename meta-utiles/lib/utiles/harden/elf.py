@@ -91,5 +91,7 @@ class Elf:
     def write_symbols(self, output: Path) -> None:
         """Write an ELF file with this one's symbol table, and no code, data or DWARF."""
         run(self._tools.objcopy, "--only-keep-debug", self.file, output)
-        run(self._tools.objcopy, "--strip-debug", "--remove-section=.comment", output)
+        # Or openembedded-core's check for 32-bit time would report each import a second time.
+        imports = ("--wildcard", "--strip-symbol=*@GLIBC_*")
+        run(self._tools.objcopy, "--strip-debug", "--remove-section=.comment", *imports, output)
         output.chmod(0o644)

@@ -8,7 +8,7 @@ from pathlib import Path
 from . import flags, policy
 from .policy import Settings
 from .tools import Finding, HardenError, Tools
-from .tree import ADMIN_POLICY_DIR, Tree, is_below, policy_path, symbols_path
+from .tree import ADMIN_POLICY_DIR, POLICY_DIR, Tree, is_below, policy_path, symbols_path
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class _Installer:
 
     def run(self) -> Result:
         settings = policy.from_variables(self.request.settings, self.tools)
-        installed = policy.read_installed(self.tree.root, self.tools)
+        installed: dict[str, Settings] = {}
+        for file in sorted(self.tree.file(POLICY_DIR).glob("*.conf")):
+            installed |= policy.read_file(file, self.tools)
         wanted = dict.fromkeys(self._chosen(), settings)
         wanted |= self._for_all_hard_links(installed | self._from_files(installed))
         # An exclusion that misses is no error: it costs no protection.
