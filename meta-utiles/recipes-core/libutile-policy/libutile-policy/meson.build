@@ -33,6 +33,7 @@ uapi_include = include_directories(uapi_dir)
 public_include = include_directories('include')
 
 subdir('src')
+subdir('man')
 install_headers('include/utile-policy.h', 'include/utile-record.h')
 
 if get_option('tests')

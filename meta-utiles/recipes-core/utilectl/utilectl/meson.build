@@ -58,6 +58,8 @@ executable('utilectl',
   install: true,
 )
 
+install_man('man/utilectl.1')
+
 if get_option('tests')
   subdir('tests')
 endif

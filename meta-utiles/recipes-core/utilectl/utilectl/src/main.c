@@ -98,7 +98,7 @@ static void help(const struct command *command)
 	     "Shows which memory is private to which threads, and works with policies.\n");
 	for (size_t i = 0; i < COUNT(commands); i++)
 		printf("  %-13s %s\n", title(&commands[i]), commands[i].summary);
-	puts("\nFor more, see \"utilectl COMMAND --help\", utilectl(8) and utiles-policy(5).");
+	puts("\nFor more, see \"utilectl COMMAND --help\", utilectl(1) and utiles-policy(5).");
 }
 
 static uint64_t positive(const char *option, const char *text)
