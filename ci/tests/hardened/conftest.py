@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+from collections.abc import Iterator
+
+import pytest
+
+from utiles_lab import component
+from utiles_lab.device import Device, Network
+
+pytest.register_assert_rewrite("tests.hardened.memcached_load")
+
+
+@pytest.fixture(scope="package")
+def device() -> Iterator[Device]:
+    extras = component.extras([], ["memcached", "pigz"])
+    with Device(extras=extras, network=Network(to_guest=[11211])) as device:
+        yield device
