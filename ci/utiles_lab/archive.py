@@ -90,6 +90,9 @@ class Apt:
 
     def resolve(self, packages: Sequence[str]) -> list[str]:
         """Returns these packages and all that they depend on."""
+        # Debian 13 renamed the libraries that 64-bit time changed.
+        known = set(output(["apt-cache", *self._options, "pkgnames"], os.environ).split())
+        packages = [f"{name}t64" if f"{name}t64" in known else name for name in packages]
         command = ["apt-get", *self._options, "install", "--simulate", "--no-install-recommends"]
         return re.findall(r"^Inst (\S+)", output([*command, *packages], os.environ), re.M)
 
@@ -176,7 +179,8 @@ def armhf_package(package: str) -> Path:
 class Packages:
     """armhf packages of the host's release with their dependencies, unpacked as one build.
 
-    Their scripts do not run. `without` names dependencies to leave out.
+    Name them as Debian 12 does. Their scripts do not run.
+    `without` names dependencies to leave out.
     """
 
     def __init__(self, *names: str, without: Sequence[str] = (), libc: bool = False) -> None:
@@ -198,4 +202,5 @@ class Packages:
 
     def _wanted(self, package: str) -> bool:
         in_toolchain = _TOOLCHAIN_PACKAGES.fullmatch(package)
-        return package not in self._without and (self._libc or not in_toolchain)
+        # The lab lays out a root itself.
+        return package not in (*self._without, "base-files") and (self._libc or not in_toolchain)

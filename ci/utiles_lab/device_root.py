@@ -4,9 +4,9 @@
 import re
 import uuid
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from . import archive, component, host, layout
+from . import archive, component, layout
 from .component import Build
 from .errors import LabError
 from .network import Network
@@ -52,7 +52,6 @@ _LINKS = {
     "RequiredBy": "{value}.requires/{unit}",
     "Alias": "{value}",
 }
-_DEBIAN_LIBRARIES = PurePosixPath("/usr/lib", host.TRIPLET)
 
 
 class DeviceRoot(Root):
@@ -63,7 +62,7 @@ class DeviceRoot(Root):
         components = component.load().values()
         self._add_debian([name for each in components for name in each.device_packages])
         builds = [build for each in components for build in (*each.guest, *each.device)]
-        self._add_components(component.install([*builds, *extras]))
+        self.add_components(component.install([*builds, *extras]))
         self.add_host_path("/etc", layout.CI / "guest/device/etc")
         self.add_host_path("/lab", layout.CI / "guest/device/lab")
         self.add_file("/lab/agent", guest_program("agent"))
@@ -94,13 +93,6 @@ class DeviceRoot(Root):
         for name in self.mount_points:
             self.entries[PurePosixPath("/", name)] = self.entries[PurePosixPath("/usr")]
         self.entries[PurePosixPath("/var/tmp")] = self.entries[PurePosixPath("/tmp")]
-
-    def _add_components(self, installations: Sequence[Path]) -> None:
-        self.add_installations(installations)
-        # The loader looks in Debian's directory first, but an image has one of each library.
-        for installation in installations:
-            for library in installation.glob("usr/lib/*.so.*"):
-                self.entries.pop(_DEBIAN_LIBRARIES / library.name, None)
 
     def enable(self, unit: str) -> None:
         """What `systemctl enable` does. Presets would add ten seconds to the boot."""

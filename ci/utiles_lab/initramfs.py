@@ -35,7 +35,7 @@ class Initramfs(Root):
         busybox = next(archive.armhf_package("busybox").glob("**/bin/busybox"))
         self.add_file("/bin/busybox", File.read(busybox))
         self.add_file("/init", guest_program("init"))
-        self.add_installations(installations)
+        self.add_components(installations)
 
     def write(self, file: IO[bytes]) -> None:
         """Writes the kernel's "newc" format, with no owner or time that could vary."""

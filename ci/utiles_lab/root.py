@@ -101,6 +101,13 @@ class Root:
                 mode &= ~(0 if mode & stat.S_ISVTX else 0o022)
                 self._add(f"/{name}", Entry(mode, source if stat.S_ISREG(mode) else b""))
 
+    def add_components(self, installations: Sequence[Path]) -> None:
+        self.add_installations(installations)
+        # The loader looks in Debian's directory first, but an image has one of each library.
+        for installation in installations:
+            for library in installation.glob("usr/lib/*.so.*"):
+                self.entries.pop(PurePosixPath("/usr/lib", host.TRIPLET, library.name), None)
+
     def set_command(self, argv: Sequence[str]) -> None:
         self.add_file("/lab/argv", File(encode_command(argv)))
 

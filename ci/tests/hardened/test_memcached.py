@@ -8,7 +8,9 @@ from utiles_lab.components import memcached
 from utiles_lab.device import Device
 
 PORT = 11211
-SETTINGS = f'USER=nobody\nPORT={PORT}\nMAXCONN=64\nCACHESIZE=8\nOPTIONS="{memcached_load.OPTIONS}"\n'
+SETTINGS = (
+    f'USER=nobody\nPORT={PORT}\nMAXCONN=64\nCACHESIZE=8\nOPTIONS="{memcached_load.OPTIONS}"\n'
+)
 START = f"""
     systemctl start memcached
     until grep -q '00000000:{PORT:04X} 00000000:0000 0A' /proc/net/tcp; do

@@ -35,7 +35,7 @@ def _no_violation(device: Device) -> Iterator[None]:
 
 
 @pytest.mark.usefixtures("_no_violation")
-@pytest.mark.parametrize("option", ["-6", "-0", "--rsyncable", "--independent", "--zip"])
+@pytest.mark.parametrize("option", ["-6", "-0", "--rsyncable", "--independent", "--zlib"])
 def test_output_is_the_plain_builds_and_comes_back(device: Device, option: str) -> None:
     device.sh(
         f"""

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from utiles_lab import component, layout, libutile, lint, suite, trees
+from utiles_lab import component, host, layout, libutile, lint, suite, trees
 from utiles_lab.errors import LabError
+from utiles_lab.root import Root
 from utiles_lab.sysroot import Sysroot
 from utiles_lab.trees import File
 from utiles_lab.upstream import Upstream, Workspace
@@ -107,3 +108,13 @@ def test_a_scope_is_components_and_paths() -> None:
     assert layout.CI / "guest/init.c" not in scope
     with pytest.raises(LabError, match="libutlie is no file, and none of libutile"):
         lint.Scope.parse(["libutlie"])
+
+
+def test_a_components_library_replaces_debians(tmp_path: Path) -> None:
+    theirs = {f"lib/{host.TRIPLET}/{name}": "" for name in ("libssl.so.3", "libz.so.1")}
+    ours = directory(tmp_path / "ours", {"usr/lib/libssl.so.3": "", "usr/include/ssl.h": ""})
+    root = Root()
+    root.add_components([ours.path, directory(tmp_path / "theirs", theirs).path])
+    assert "/lib/libssl.so.3" in root
+    assert [f"/{name}" in root for name in theirs] == [False, True]
+    assert "/usr/include/ssl.h" not in root
