@@ -10,12 +10,21 @@ LIC_FILES_CHKSUM = "file://meson.build;endline=1;md5=b2dccaa94b3629a08bfb4f983ca
 
 CVE_PRODUCT = "utilectl"
 
-DEPENDS += "elfutils json-c libutile-policy"
+DEPENDS += "\
+    elfutils \
+    json-c \
+    libutile-policy \
+    ${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)} \
+"
 
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
-FILESEXTRAPATHS:prepend := "${THISDIR}:"
+FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../libutile-policy/libutile-policy/tests:"
 
-SRC_URI = "file://utilectl"
+SRC_URI = "\
+    file://utilectl \
+    file://support.c;subdir=utilectl/support \
+    file://support.h;subdir=utilectl/support \
+"
 
 S = "${UNPACKDIR}/utilectl"
 
@@ -25,5 +34,7 @@ require recipes-core/libutile/utile-uapi.inc
 inherit features_check pkgconfig utiles-meson-ptest
 
 REQUIRED_DISTRO_FEATURES:class-target = "utiles"
+
+EXTRA_OEMESON = "-Dsupport_dir=support"
 
 BBCLASSEXTEND = "native"
