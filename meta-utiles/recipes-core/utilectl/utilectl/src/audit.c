@@ -258,9 +258,8 @@ void audit_command(struct lesson *lesson, const char *program, char **command)
 	events_open(&audit.events);
 	if (override_in_use && *override_in_use)
 		errx(EXIT_PROBLEM, "learning needs " UTILE_POLICY_VARIABLE " for itself; unset it");
-	program = find_command(program ?: command[0]);
-	if (!realpath(program, real))
-		err(EXIT_PROBLEM, "%s", escape(program));
+	if (!realpath(find_command(program ?: command[0]), real))
+		err(EXIT_PROBLEM, "%s", escape(program ?: command[0]));
 	lesson_start(lesson, real);
 	check_auditable(lesson, real);
 
@@ -270,6 +269,10 @@ void audit_command(struct lesson *lesson, const char *program, char **command)
 		json_object_put(event);
 	follow_command(&audit, start(&audit, command));
 	finish(&audit);
+	/* sudo and systemctl, for instance, do not pass it on. */
+	if (program && !lesson->violations)
+		lesson_add_gap(lesson, "no violation was seen, which may mean that " UTILE_POLICY_VARIABLE
+				       " did not reach the program");
 }
 
 static const char *program_to_watch(const json_object *processes, const char *what)

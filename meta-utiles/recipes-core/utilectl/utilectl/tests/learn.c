@@ -82,9 +82,33 @@ TEST_ROOT(admits_to_being_incomplete)
 	CHECK_HAS(at(answer, "/proposal"), "events were lost");
 	CHECK_HAS(expect(4, RUN(LEARN, PROGRAM, "nonsense")), "# INCOMPLETE: the command failed");
 
+	CHECK_HAS(expect(4, RUN(LEARN, "--program", PROGRAM, SUBJECT)), "did not reach the program");
+
 	copy_program(UTILECTL, PROGRAM);
 	CHECK_HAS(expect(4, RUN(LEARN, PROGRAM, "--version")), "lacks the runtime");
 	expect(1, RUN(LEARN, SUBJECT));
+}
+
+TEST_ROOT(a_proposal_that_cannot_be_saved_is_printed)
+{
+	install(PRIVATE);
+	CHECK_HAS(expect(1, RUN(LEARN, "--output", "/etc/no/such", PROGRAM, "thread=t", "stack")),
+		  "shared-stacks = producer()");
+
+	/* There is room for what learning adds to the policy, but not for what it proposes. */
+	set_policy(text_of(PRIVATE "shared-stacks = %01900d", 0));
+	CHECK_HAS(RUN(LEARN, "--output", POLICY, PROGRAM, "thread=t", "stack", "heap", "long", "stack",
+		      "tile=heap:and_one_more_function()").err, "must be edited");
+	CHECK(!strstr(read_file(POLICY), "producer"));
+}
+
+TEST_ROOT(through_a_wrapper)
+{
+	install(PRIVATE);
+	write_file("/etc/wrapper", "#!/bin/sh\n" PROGRAM " thread=t stack\n");
+	CHECK_OK(chmod("/etc/wrapper", 0755));
+	CHECK_HAS(expect(0, RUN(LEARN, "--program", PROGRAM, "/etc/wrapper")),
+		  "shared-stacks = producer()");
 }
 
 TEST_ROOT(follows_a_daemon_and_no_other_run)

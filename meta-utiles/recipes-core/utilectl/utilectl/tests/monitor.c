@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* status, processes, process and events, against the kernel. */
+#include <sys/mount.h>
+#include <sys/stat.h>
+
 #include "common.h"
 
 static const char *pid_of(struct child child)
@@ -95,6 +98,12 @@ TEST_ROOT(events_name_the_function)
 	copy_program(UTILECTL, PROGRAM);
 	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child))),
 		  "signal        utile-test+0x");
+
+	CHECK(!mkdir("/usr/lib/utiles", 0755) || errno == EEXIST);
+	CHECK_OK(mount("none", "/usr/lib/utiles", "tmpfs", 0, NULL));
+	copy_program(SUBJECT, text_of("/usr/lib/utiles/symbols/%s.sym", at(event, "/pc_build_id")));
+	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child))),
+		  "signal        peek() in utile-test");
 }
 
 TEST_ROOT(events_show_losses)
