@@ -17,7 +17,6 @@ libraries = both_libraries('utile-policy', sources,
     '-fno-semantic-interposition',
     # Or the compiler turns the loops of sys.h back into calls to the C library.
     '-fno-builtin',
-    '-fno-tree-loop-distribute-patterns',
   ),
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -8,7 +8,7 @@
 
 #define PROGRAM		"/etc/bin/utile-test"
 #define POLICY_DIR	"/etc/utiles/policy.d/"
-#define POLICY		POLICY_DIR "utile-test.conf"
+#define POLICY		"/etc/utiles/policy.d/utile-test.conf"
 #define PRIVATE		"stacks = private\nheaps = private\n"
 
 /* A terminal's escape sequence, a quote, a byte that is not UTF-8, and a character that is. */
