@@ -94,13 +94,14 @@ TEST_ROOT(events_name_the_function)
 	CHECK_SAME(at(event, "/pc_function"), "peek");
 	CHECK_SAME(expect(0, RUN(UTILECTL, "events", "--json", "--no-follow", "--new")), "");
 
-	/* Another build in its place must not lend its symbols. */
+	/* Another build in its place must not lend its symbols. Hide any that are installed. */
+	CHECK(!mkdir("/usr/lib/utiles", 0755) || errno == EEXIST);
+	CHECK_OK(mount("none", "/usr/lib/utiles", "tmpfs", 0, NULL));
+	CHECK(!mount("none", "/usr/lib/debug", "tmpfs", 0, NULL) || errno == ENOENT);
 	copy_program(UTILECTL, PROGRAM);
 	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child))),
 		  "signal        utile-test+0x");
 
-	CHECK(!mkdir("/usr/lib/utiles", 0755) || errno == EEXIST);
-	CHECK_OK(mount("none", "/usr/lib/utiles", "tmpfs", 0, NULL));
 	copy_program(SUBJECT, text_of("/usr/lib/utiles/symbols/%s.sym", at(event, "/pc_build_id")));
 	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child))),
 		  "signal        peek() in utile-test");
