@@ -32,8 +32,8 @@ _START_TARGET = bench.Target("under +2%", 1.02, inclusive=False)
 _ROWS = (
     ("Start, default policy", "start.hardened", "start.plain", _START_TARGET),
     ("Start, with the thread runtime", "start.threads", "start.plain", _START_TARGET),
-    ("Start and join a private thread", "thread.threads", "thread.plain", None),
-    ("malloc and free in a private heap", "block.threads", "block.plain", None),
+    ("Start and join a private thread", "threads.threads", "threads.plain", None),
+    ("malloc and free in a private heap", "blocks.threads", "blocks.plain", None),
 )
 
 

@@ -4,13 +4,21 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A start varies by several pages' worth of faults, with where the kernel puts things. */
-#define STARTS	200
-#define RUNS	3
+#define STARTS	400
+#define BURST	20
+#define RUNS	4
+
+enum { PLAIN, HARDENED, THREADS, PROGRAMS };
+
+static const char *const names[PROGRAMS] = { "plain", "hardened", "threads" };
+static char *const paths[PROGRAMS] = {
+	BENCH_DIR "/small-plain", BENCH_DIR "/small-start", BENCH_DIR "/small-threads",
+};
 
 static double now(void)
 {
@@ -20,50 +28,82 @@ static double now(void)
 	return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
 }
 
-/* The mean, from before the process exists until it has been reaped. */
-static double run(int times, char *program, char *what, char *count)
+/* From before the process exists until it has been reaped. */
+static double run(int program, char *what, char *count)
 {
-	char *const argv[] = { program, what, count, NULL };
+	char *const argv[] = { paths[program], what, count, NULL };
 	posix_spawn_file_actions_t actions;
-	double start = 0;
+	double time;
+	int status;
+	pid_t pid;
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	/* The first is not counted: it fills the kernel's caches. */
-	for (int i = 0; i <= times; i++) {
-		int status;
-		pid_t pid;
-
-		if (i == 1)
-			start = now();
-		if (posix_spawn(&pid, program, &actions, NULL, argv, environ) ||
-		    waitpid(pid, &status, 0) < 0 || status)
-			errx(1, "%s failed", program);
-	}
+	time = now();
+	if (posix_spawn(&pid, argv[0], &actions, NULL, argv, environ) ||
+	    waitpid(pid, &status, 0) < 0 || status)
+		errx(1, "%s failed", argv[0]);
+	time = now() - time;
 	posix_spawn_file_actions_destroy(&actions);
-	return (now() - start) / times;
+	return time;
 }
 
-static void measure_start(const char *name, char *program)
+static int compare(const void *a, const void *b)
 {
-	printf("%s\t%.0f\n", name, run(STARTS, program, NULL, NULL));
+	const double difference = *(const double *)a - *(const double *)b;
+
+	return (difference > 0) - (difference < 0);
+}
+
+/*
+ * The mean of the faster three quarters. The kernel frees in batches, during any start, which
+ * moves a plain mean by more than we want to measure. And random addresses make a start take
+ * a few faults more or fewer, so a median jumps between those.
+ */
+static double typical(double *times, size_t count)
+{
+	const size_t kept = count * 3 / 4;
+	double sum = 0;
+
+	qsort(times, count, sizeof(*times), compare);
+	for (size_t i = 0; i < kept; i++)
+		sum += times[i];
+	return sum / kept;
+}
+
+static void measure_starts(void)
+{
+	static double times[PROGRAMS][STARTS];
+
+	for (int first = 0; first < STARTS; first += BURST) {
+		for (int program = 0; program < PROGRAMS; program++) {
+			/* This one pays for what another program has left behind. */
+			run(program, NULL, NULL);
+			for (int i = first; i < first + BURST; i++)
+				times[program][i] = run(program, NULL, NULL);
+		}
+	}
+	for (int program = 0; program < PROGRAMS; program++)
+		printf("start.%s\t%.0f\n", names[program], typical(times[program], STARTS));
 }
 
 /* The difference between two runs leaves out all but the operations. */
-static void measure_thread_and_block(const char *suffix, char *program)
+static void measure_operation(int program, char *what, char *few, char *many)
 {
-	const double threads = run(RUNS, program, "threads", "110") - run(RUNS, program, "threads", "10");
-	const double blocks = run(RUNS, program, "blocks", "101000") - run(RUNS, program, "blocks", "1000");
+	const double count = strtod(many, NULL) - strtod(few, NULL);
+	double times[RUNS];
 
-	printf("thread.%s\t%.0f\nblock.%s\t%.0f\n", suffix, threads / 100, suffix, blocks / 100000);
+	for (int i = 0; i < RUNS; i++)
+		times[i] = run(program, what, many) - run(program, what, few);
+	printf("%s.%s\t%.0f\n", what, names[program], typical(times, RUNS) / count);
 }
 
 int main(void)
 {
-	measure_start("start.plain", BENCH_DIR "/small-plain");
-	measure_start("start.hardened", BENCH_DIR "/small-start");
-	measure_start("start.threads", BENCH_DIR "/small-threads");
-	measure_thread_and_block("plain", BENCH_DIR "/small-plain");
-	measure_thread_and_block("threads", BENCH_DIR "/small-threads");
+	measure_starts();
+	measure_operation(PLAIN, "threads", "10", "110");
+	measure_operation(THREADS, "threads", "10", "110");
+	measure_operation(PLAIN, "blocks", "1000", "101000");
+	measure_operation(THREADS, "blocks", "1000", "101000");
 	return 0;
 }
