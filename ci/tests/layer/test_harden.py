@@ -122,7 +122,7 @@ def test_symbols_outlive_stripping_and_hold_no_code(recipe: Recipe) -> None:
     assert stripped.contains(b"some data")
     assert not symbols.contains(b"some data")
     assert not symbols.contains(b".debug_info")
-    assert not symbols.contains(b"__libc_start_main")
+    assert not symbols.contains(b"@GLIBC_")
 
 
 def test_only_programs_get_a_policy(recipe: Recipe) -> None:

@@ -11,10 +11,10 @@ LIC_FILES_CHKSUM = "file://meson.build;endline=1;md5=b2dccaa94b3629a08bfb4f983ca
 CVE_PRODUCT = "utilectl"
 
 DEPENDS += "\
+    ${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)} \
     elfutils \
     json-c \
     libutile-policy \
-    ${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)} \
 "
 
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
