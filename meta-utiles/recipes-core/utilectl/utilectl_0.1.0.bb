@@ -10,12 +10,9 @@ LIC_FILES_CHKSUM = "file://meson.build;endline=1;md5=b2dccaa94b3629a08bfb4f983ca
 
 CVE_PRODUCT = "utilectl"
 
-DEPENDS += "\
-    ${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)} \
-    elfutils \
-    json-c \
-    libutile-policy \
-"
+DEPENDS += "elfutils json-c libutile-policy"
+# nooelint: oelint.vars.dependsordered
+DEPENDS += "${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)}"
 
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../libutile-policy/libutile-policy/tests:"
