@@ -114,6 +114,8 @@ TEST_ROOT(tiles_are_listed)
 	CHECK_OK(TILE_OP(SET_NAME, tile.id, "a key"));
 	set_fork_mode(tile.id, UTILE_FORK_WIPE);
 	touch_pages(tile.mem, 2 * PAGE);
+	line = TILE_LINE(tile.id);
+	CHECK_FIELD(line, "prot", "rw-");
 	CHECK_OK(TILE_OP(PROTECT, tile.id, PROT_READ));
 	line = TILE_LINE(tile.id);
 	CHECK_FIELD(line, "kind", "tile");
@@ -276,6 +278,42 @@ TEST_ROOT(event_gives_the_code_and_its_caller)
 	CHECK_LT(address_in(line, "lr") - (uintptr_t)copy_from, 128);
 	/* The code is in the first segment, or in one that keeps its distance from that. */
 	CHECK_EQ(address_in(line, "lr_offset"), address_in(line, "lr") - (uintptr_t)&program);
+}
+
+/* A file can have gigabytes of notes. */
+TEST_ROOT(search_for_a_build_id_stays_in_the_first_page)
+{
+	static const struct {
+		Elf32_Nhdr header;
+		char name[4], id[4];
+	} note = { { 4, 4, NT_GNU_BUILD_ID }, "GNU", "\x12\x34\x56\x78" };
+	/* ldrb r0, [r0]; bx lr */
+	static const uint32_t code[] = { 0xe5d00000, 0xe12fff1e };
+	const struct tile tile = tile_with_secret();
+	struct reader reader;
+
+	tile_lock(tile);
+	for (size_t offset = PAGE / 2; offset < 2 * PAGE; offset += PAGE) {
+		const Elf32_Phdr segment = { .p_type = PT_NOTE, .p_offset = offset, .p_filesz = PAGE };
+		const int fd = open_scratch_file();
+		Elf32_Ehdr header = program;
+		unsigned char *mem;
+
+		header.e_phoff = sizeof(header);
+		header.e_phnum = 1;
+		CHECK_OK(pwrite(fd, &header, sizeof(header), 0));
+		CHECK_OK(pwrite(fd, &segment, sizeof(segment), sizeof(header)));
+		CHECK_OK(pwrite(fd, &note, sizeof(note), offset));
+		CHECK_OK(pwrite(fd, code, sizeof(code), 2 * PAGE));
+		mem = mmap(NULL, PAGE, PROT_RX, MAP_PRIVATE, fd, 2 * PAGE);
+		CHECK_OK(mem);
+
+		open_at_end(&reader);
+		CHECK_EQ(probe_call(code_at(mem), tile.mem).signal, SIGSEGV);
+		CHECK(strstr(next_long_event(&reader),
+			     offset < PAGE ? " pc_build_id=12345678 pc_offset=0x2000 " :
+					     "(deleted) pc_offset=0x2000 "));
+	}
 }
 
 static int read_with_data_in_lr(void *secret)

@@ -42,8 +42,13 @@ static bool enter_space(struct cursor *cursor)
 		cursor->serial = cursor->space->serial;
 		cursor->id = 0;
 	}
-	mutex_lock(&cursor->space->mutex);
-	return true;
+	if (!mutex_lock_killable(&cursor->space->mutex))
+		return true;
+
+	/* The reader is dying, and will not miss the rest. */
+	mmput(cursor->space->mm);
+	cursor->space = NULL;
+	return false;
 }
 
 static void leave_space(struct cursor *cursor)
@@ -74,7 +79,8 @@ static int compare_id(const void *id, const struct rb_node *node)
 static struct utile_tile *settle(struct cursor *cursor)
 {
 	for (; cursor->space || enter_space(cursor); skip_space(cursor)) {
-		struct rb_node *node = rb_find_first(&cursor->id, &cursor->space->tiles, compare_id);
+		struct rb_root *tiles = &cursor->space->tiles;
+		struct rb_node *node = rb_find_first(&cursor->id, tiles, compare_id);
 
 		if (node) {
 			struct utile_tile *tile = rb_entry(node, struct utile_tile, node);
@@ -142,6 +148,21 @@ static unsigned long mapped_pages(const struct utile_tile *tile)
 	return pages;
 }
 
+static unsigned int widest_prot(const struct utile_tile *tile)
+{
+	const struct utile_region *region;
+	unsigned int prot = 0;
+	unsigned long index;
+
+	if (tile->page_prot != UTILE_PROT_MIXED)
+		return tile->page_prot & tile->prot;
+
+	list_for_each_entry(region, &tile->regions, link)
+		for_each_set_bit(index, region->mapped, utile_region_pages(region))
+			prot |= region->prot[index];
+	return prot & tile->prot;
+}
+
 static int tiles_show(struct seq_file *seq, void *record)
 {
 	static const char *const fork_modes[] = {
@@ -151,6 +172,7 @@ static int tiles_show(struct seq_file *seq, void *record)
 	};
 	const struct cursor *cursor = seq->private;
 	const struct utile_tile *tile = record;
+	unsigned int prot = widest_prot(tile);
 	struct seq_buf line;
 
 	utile_begin_lines(seq, &line);
@@ -159,8 +181,8 @@ static int tiles_show(struct seq_file *seq, void *record)
 	utile_put_text(&line, "name", tile->name);
 	seq_buf_printf(&line, " mapped_bytes=%lu resident_bytes=%lu",
 		       mapped_pages(tile) << PAGE_SHIFT, tile->nr_resident << PAGE_SHIFT);
-	seq_buf_printf(&line, " prot=%c%c%c fork=%s", tile->prot & UTILE_READ ? 'r' : '-',
-		       tile->prot & UTILE_WRITE ? 'w' : '-', tile->prot & UTILE_EXEC ? 'x' : '-',
+	seq_buf_printf(&line, " prot=%c%c%c fork=%s", prot & UTILE_READ ? 'r' : '-',
+		       prot & UTILE_WRITE ? 'w' : '-', prot & UTILE_EXEC ? 'x' : '-',
 		       fork_modes[tile->fork_mode]);
 	scoped_guard(spinlock, &cursor->space->lock) {
 		if (tile->domain == UTILE_PARKED)
@@ -178,7 +200,7 @@ static void put_rights(struct seq_buf *line, unsigned int rights)
 	static const char letters[] = "rwxaom";
 	unsigned int bit;
 
-	static_assert(UTILE_ALL_RIGHTS == GENMASK(sizeof(letters) - 2, 0));
+	static_assert(BIT(sizeof(letters) - 1) - 1 == UTILE_ALL_RIGHTS);
 	seq_buf_puts(line, rights ? " rights=" : " rights=-");
 	for (bit = 0; letters[bit]; bit++)
 		if (rights & BIT(bit))

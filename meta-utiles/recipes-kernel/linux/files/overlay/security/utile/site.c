@@ -3,16 +3,19 @@
  * Tiles: where in which program a violation happened. By the time that a monitor
  * reads the record, the process and its mappings are usually gone.
  */
-#include <linux/buildid.h>
 #include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
 #include <asm/utile.h>
 
+#include "buildid.h"
 #include "field.h"
 #include "policy.h"
 #include "site.h"
+
+/* A record without its site is better than a wait for memory. */
+#define SITE_GFP	(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 
 struct code_keys {
 	const char *file, *build_id, *offset;
@@ -23,15 +26,15 @@ static bool put_code(struct seq_buf *line, const struct code_keys *keys, struct 
 		     unsigned long addr)
 {
 	struct vm_area_struct *vma = vma_lookup(mm, addr);
-	unsigned char build_id[BUILD_ID_SIZE_MAX];
-	u32 size;
+	u8 build_id[BUILD_ID_SIZE_MAX];
+	size_t size;
 
 	if (!vma || !vma->vm_file || !(vma->vm_flags & VM_EXEC))
 		return false;
 
 	utile_put_path(line, keys->file, vma->vm_file);
-	/* Without I/O, or a file system that never answers could hold the record back. */
-	if (!build_id_parse_nofault(vma, build_id, &size))
+	size = utile_build_id(vma->vm_file, build_id);
+	if (size)
 		seq_buf_printf(line, " %s=%*phN", keys->build_id, (int)size, build_id);
 	seq_buf_printf(line, " %s=0x%llx", keys->offset,
 		       ((u64)vma->vm_pgoff << PAGE_SHIFT) + (addr - vma->vm_start));
@@ -61,8 +64,7 @@ static void put_pc_and_lr(struct seq_buf *line, struct mm_struct *mm)
 char *utile_describe_site(struct utile_space *space, bool mmap_locked)
 {
 	const struct utile_policy *policy = utile_space_policy(space);
-	const gfp_t gfp = GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN;
-	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, gfp);
+	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, SITE_GFP);
 	struct mm_struct *mm = space->mm;
 	struct seq_buf line;
 
@@ -83,5 +85,5 @@ char *utile_describe_site(struct utile_space *space, bool mmap_locked)
 
 	if (WARN_ON_ONCE(seq_buf_has_overflowed(&line)))
 		return NULL;
-	return kstrdup(seq_buf_str(&line), gfp);
+	return kstrdup(seq_buf_str(&line), SITE_GFP);
 }
