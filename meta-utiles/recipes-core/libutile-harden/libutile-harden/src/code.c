@@ -63,7 +63,7 @@ static void copy_name(char copy[CODE_NAME_MAX], const char *name, const char *en
 /* gcc calls the parts and copies of a function f.cold, f.part.0 and so on. */
 static void copy_function(char copy[CODE_NAME_MAX], const char *symbol)
 {
-	copy_name(copy, symbol ? symbol : "", ".");
+	copy_name(copy, symbol, ".");
 }
 
 void code_load_symbols(bool libraries)
@@ -90,10 +90,12 @@ static struct symbols symbols_of(const struct link_map *map)
 	return symbols_exported(map);
 }
 
-void code_identify(const void *addr, struct code *code)
+void code_identify(const void *addr, bool (*preferred)(const char *function), struct code *code)
 {
 	const struct link_map *map = find_object(addr);
 	struct symbols symbols;
+	const char *symbol;
+	size_t index = 0;
 
 	if (!map) {
 		*code = (struct code){ .file = "generated-code" };
@@ -101,7 +103,12 @@ void code_identify(const void *addr, struct code *code)
 	}
 	symbols = symbols_of(map);
 	code->file = map->l_name[0] ? basename(map->l_name) : program_file;
-	copy_function(code->function, symbols_function_at(&symbols, (uintptr_t)addr - map->l_addr));
+	code->function[0] = '\0';
+	while ((symbol = symbols_next_at(&symbols, (uintptr_t)addr - map->l_addr, &index))) {
+		copy_function(code->function, symbol);
+		if (!preferred || preferred(code->function))
+			break;
+	}
 }
 
 bool code_same_file(const void *a, const void *b)

@@ -20,8 +20,8 @@ struct code {
  */
 void code_load_symbols(bool libraries);
 
-/* These take no lock and do not allocate. */
-void code_identify(const void *addr, struct code *code);
+/* These take no lock and do not allocate. Of a function's aliases, one that is @preferred wins. */
+void code_identify(const void *addr, bool (*preferred)(const char *function), struct code *code);
 bool code_same_file(const void *a, const void *b);
 bool code_is_loaded(const void *addr);
 /* Counts the dynamic loader too. */

@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <threads.h>
 
+#include "fork.h"
 #include "lockdown.h"
 #include "next.h"
 #include "settings.h"
@@ -100,6 +101,11 @@ static int launch_thread(pthread_t *thread, const pthread_attr_t *attr, const st
 	return error;
 }
 
+static bool is_chosen(const char *function)
+{
+	return utile_policy_matches(settings()->policy, UTILE_POLICY_THREADS, function, NULL);
+}
+
 static int create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *), void *arg)
 {
 	const struct settings *wanted = settings();
@@ -110,7 +116,8 @@ static int create(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(voi
 		return next()->pthread_create(thread, attr, fn, arg);
 
 	if (wanted->stacks || wanted->heaps) {
-		code_identify(fn, &code);
+		fork_set_up();
+		code_identify(fn, is_chosen, &code);
 		launch.planned = thread_plan(&launch.plan, &code, false);
 	}
 	launch.is_first = lockdown_is_due(UTILE_LOCKDOWN_FIRST_THREAD);

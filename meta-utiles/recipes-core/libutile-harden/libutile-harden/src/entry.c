@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "fork.h"
 #include "lockdown.h"
 #include "next.h"
 #include "settings.h"
@@ -45,6 +46,7 @@ static int enter_main(int argc, char **argv, char **envp)
 	struct arguments arguments = { argc, argv, envp };
 	struct thread plan;
 
+	fork_set_up();
 	lockdown_at(UTILE_LOCKDOWN_MAIN);
 	if (settings()->policy && thread_plan(&plan, &main_code, true))
 		thread_run(&plan, main_stack_size(), run_main, &arguments);

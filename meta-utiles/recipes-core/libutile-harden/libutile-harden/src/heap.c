@@ -103,6 +103,21 @@ struct heap *heap_of_mine(int id)
 	return heap;
 }
 
+int heap_tile_of(const void *ptr)
+{
+	const int id = ptr ? utile_find(ptr) : 0;
+	bool exists;
+
+	if (!id || heap_of_mine(id))
+		return id;
+
+	/* A tile that is being killed may have lost its addresses to the ordinary heap already. */
+	pthread_mutex_lock(&mutex);
+	exists = *link_of(id);
+	pthread_mutex_unlock(&mutex);
+	return exists ? id : 0;
+}
+
 static void collect(struct heap *heap)
 {
 	struct returned *block = atomic_exchange(&heap->returned, NULL);

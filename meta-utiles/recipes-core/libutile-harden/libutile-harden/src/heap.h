@@ -14,6 +14,8 @@ struct heap;
 struct heap *heap_named(const char name[UTILE_NAME_MAX]);
 /* The caller's heap in tile @id, or NULL. */
 struct heap *heap_of_mine(int id);
+/* The tile of the private heap that has this block, or 0. */
+int heap_tile_of(const void *ptr);
 
 /* @heap is the caller's. An @align of 0 is malloc()'s. */
 void *heap_alloc(struct heap *heap, size_t align, size_t size);

@@ -85,7 +85,7 @@ static size_t size_of_block(int id, const void *ptr)
 /* A block stays in the kind of heap that it is in, whoever makes it grow. */
 static void *resize(const void *caller, void *ptr, size_t size)
 {
-	const int id = ptr ? utile_find(ptr) : 0;
+	const int id = heap_tile_of(ptr);
 	struct heap *heap;
 	size_t old_size;
 	void *moved;
@@ -174,7 +174,7 @@ INTERPOSE void free(void *ptr)
 
 INTERPOSE size_t malloc_usable_size(void *ptr)
 {
-	const int id = ptr ? utile_find(ptr) : 0;
+	const int id = heap_tile_of(ptr);
 
 	return id ? size_of_block(id, ptr) : next()->malloc_usable_size(ptr);
 }

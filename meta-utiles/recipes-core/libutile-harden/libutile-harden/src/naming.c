@@ -15,7 +15,8 @@ INTERPOSE int pthread_setname_np(pthread_t thread, const char *name)
 {
 	const int error = next()->pthread_setname_np(thread, name);
 
-	if (!error)
+	/* It goes through /proc, and programs ignore its failure where there is none. */
+	if (error != ERANGE)
 		thread_named(thread, name);
 	return error;
 }

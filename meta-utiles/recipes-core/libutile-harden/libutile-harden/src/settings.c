@@ -138,6 +138,12 @@ const struct settings *settings(void)
 	return &current;
 }
 
+/* Even if none of our functions is ever called, which is then an error to report. */
+static void __attribute__((constructor)) apply_at_start(void)
+{
+	settings();
+}
+
 bool settings_except(enum utile_policy_key list, const struct code *code)
 {
 	return utile_policy_matches(current.policy, list, code_function(code), code->file);

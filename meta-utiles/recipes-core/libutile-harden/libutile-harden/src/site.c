@@ -22,7 +22,7 @@ static void classify(struct site *site)
 	    (!wanted->audit && !utile_policy_item(wanted->policy, UTILE_POLICY_SHARED_ALLOCATIONS, 0)))
 		return;
 
-	code_identify(addr, &code);
+	code_identify(addr, NULL, &code);
 	site->shared = settings_except(UTILE_POLICY_SHARED_ALLOCATIONS, &code);
 	code_tile_name(&code, "alloc:", site->tile_name);
 }

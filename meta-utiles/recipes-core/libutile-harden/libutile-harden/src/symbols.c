@@ -166,14 +166,16 @@ const char *symbols_function(const struct symbols *symbols, size_t index)
 	return symbols->names + symbol->st_name;
 }
 
-const char *symbols_function_at(const struct symbols *symbols, uintptr_t addr)
+const char *symbols_next_at(const struct symbols *symbols, uintptr_t addr, size_t *index)
 {
-	for (size_t i = 0; i < symbols->count; i++) {
+	for (size_t i = *index; i < symbols->count; i++) {
 		const Elf32_Sym *symbol = &symbols->table[i];
 
 		/* The low bit marks Thumb code. */
-		if (addr - (symbol->st_value & ~1U) < symbol->st_size && symbols_function(symbols, i))
+		if (addr - (symbol->st_value & ~1U) < symbol->st_size && symbols_function(symbols, i)) {
+			*index = i + 1;
 			return symbols_function(symbols, i);
+		}
 	}
 	return NULL;
 }

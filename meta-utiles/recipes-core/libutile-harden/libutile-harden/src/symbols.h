@@ -23,7 +23,7 @@ struct symbols symbols_exported(const struct link_map *object);
 
 /* The name of symbol number @index, or NULL if that is not a function in this object. */
 const char *symbols_function(const struct symbols *symbols, size_t index);
-/* The function that holds this address, as the object was linked, or NULL. */
-const char *symbols_function_at(const struct symbols *symbols, uintptr_t addr);
+/* The next function from number *@index on that holds this address, as it was linked, or NULL. */
+const char *symbols_next_at(const struct symbols *symbols, uintptr_t addr, size_t *index);
 
 #endif /* HARDEN_SYMBOLS_H */

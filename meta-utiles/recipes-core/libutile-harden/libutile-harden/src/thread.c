@@ -18,7 +18,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *unnamed;
 
 static pthread_key_t exit_key;
-static int setup_error;
+static int key_error;
 
 bool thread_plan(struct thread *plan, const struct code *start, bool is_main)
 {
@@ -97,51 +97,39 @@ static void at_exit(void *value)
 	next()->free(self);
 }
 
-static void before_fork(void)
+void thread_before_fork(void)
 {
 	pthread_mutex_lock(&mutex);
-	heap_before_fork();
 }
 
-static void in_parent(void)
+void thread_after_fork(void)
 {
-	heap_after_fork();
 	pthread_mutex_unlock(&mutex);
 }
 
-static void in_child(void)
+void thread_in_child(void)
 {
 	unnamed = *link_of(pthread_self());
 	if (unnamed)
 		unnamed->next = NULL;
-	heap_in_child();
-	pthread_mutex_unlock(&mutex);
+	thread_after_fork();
 }
 
-static void set_up(void)
+static void create_key(void)
 {
-	setup_error = pthread_key_create(&exit_key, at_exit) ?:
-		      pthread_atfork(before_fork, in_parent, in_child);
-}
-
-/* Early, so that a child has its heaps before the program's own fork handlers run. */
-static void __attribute__((constructor)) set_up_once(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	if (settings()->stacks || settings()->heaps)
-		pthread_once(&once, set_up);
+	key_error = pthread_key_create(&exit_key, at_exit);
 }
 
 /* Returns 0 or an error number. */
 static int adopt(const struct thread *plan)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct thread *self;
 	int error;
 
-	set_up_once();
-	if (setup_error)
-		return setup_error;
+	pthread_once(&once, create_key);
+	if (key_error)
+		return key_error;
 	self = next()->malloc(sizeof(*self));
 	if (!self)
 		return ENOMEM;

@@ -42,6 +42,11 @@ void *thread_run(const struct thread *plan, size_t stack_size, void *(*fn)(void 
 
 void thread_named(pthread_t id, const char *name);
 
+/* For pthread_atfork(). */
+void thread_before_fork(void);
+void thread_after_fork(void);
+void thread_in_child(void);
+
 /* Made at the first need in a thread that was chosen by its name. */
 static inline struct heap *thread_heap(struct thread *self)
 {

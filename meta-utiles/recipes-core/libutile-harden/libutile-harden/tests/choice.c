@@ -22,6 +22,8 @@ START_FUNCTION(chosen)
 START_FUNCTION(other)
 START_FUNCTION(chosen_with_a_name_too_long_for_a_tile)
 
+void *alias_of_other(void *worker) __attribute__((alias("other")));
+
 #define CHECK_WORKER(worker, stack, heap)                                                          \
 	do {                                                                                       \
 		CHECK_##stack((worker)->local);                                                    \
@@ -35,6 +37,13 @@ TEST_WITH_CONTROL(by_start_function, BOTH "threads = chosen*()")
 	CHECK_WORKER(in, PRIVATE, PRIVATE);
 	CHECK_WORKER(out, SHARED, SHARED);
 	CHECK_EQ(stats_now().tiles, is_hardened() ? 2 : 0);
+}
+
+TEST_WITH_CONTROL(by_an_alias, BOTH "threads = alias_of_other()")
+{
+	struct worker *worker = worker_start(other);
+
+	CHECK_WORKER(worker, PRIVATE, PRIVATE);
 }
 
 TEST_WITH_CONTROL(exceptions, BOTH "shared-stacks = chosen()\nshared-heaps = other()")
@@ -60,6 +69,38 @@ TEST_WITH_CONTROL(by_the_name_that_another_thread_gives, BOTH "threads = pool-*"
 	CHECK_WORKER(in, PRIVATE, PRIVATE);
 	worker_stop(in);
 	worker_stop(out);
+}
+
+static pthread_key_t key;
+
+static void *show_a_local(void *worker)
+{
+	const volatile char local = 0;
+
+	worker_do(worker, check_private, (void *)&local);
+	return NULL;
+}
+
+static void call_at_exit(void *reader)
+{
+	CHECK_OK(utile_call(show_a_local, reader, 0, NULL));
+}
+
+static void *arrange_call_at_exit(void *reader)
+{
+	CHECK_EQ(pthread_setspecific(key, reader), 0);
+	return NULL;
+}
+
+TEST_UNDER(open_stack_is_closed_for_the_next_call, BOTH "threads = pool-*")
+{
+	struct worker *reader = worker_start(serve), *worker = worker_start(serve);
+
+	CHECK_SHARED(worker->local);
+	CHECK_EQ(pthread_key_create(&key, call_at_exit), 0);
+	worker_do(worker, arrange_call_at_exit, reader);
+	worker_stop(worker);
+	CHECK_EQ(stats_now().violations, 1);
 }
 
 static void *name_self(void *name)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Private heaps: who can reach a block, and that malloc() and its relatives keep their word. */
+#include <dlfcn.h>
 #include <malloc.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -231,6 +233,50 @@ TEST_WITH_CONTROL(child_has_the_heap_of_the_thread_that_forked, HEAPS "stacks = 
 	const struct worker *other = worker_start(serve);
 
 	worker_do(worker_start(serve), fork_with_a_block, other->block);
+}
+
+TEST_HELPER(use_the_early_library)
+{
+	void **block = dlsym(RTLD_DEFAULT, "early_block");
+
+	CHECK(block && *block);
+	CHECK_PRIVATE(*block);
+	worker_do(worker_start(serve), fork_with_a_block, *block);
+}
+
+TEST_ROOT(library_with_an_earlier_constructor_starts_a_thread_and_handles_forks)
+{
+	/* In this order, its constructor is the first. */
+	CHECK_OK(setenv("LD_PRELOAD", "libutile-harden.so.0 libutile.so.1 " PLUGINS_DIR "/early.so", 1));
+	pass_under(HEAPS, "use_the_early_library");
+}
+
+static void *spawn_from_the_heap(void *unused)
+{
+	char *argv[] = { strdup("sh"), strdup("-c"), strdup("exit $CODE"), NULL };
+	char *envp[] = { strdup("CODE=5"), NULL }, *path = strdup("/bin/sh");
+	posix_spawnattr_t *attr = malloc(sizeof(*attr));
+	int status;
+	pid_t pid;
+
+	CHECK(attr && !posix_spawnattr_init(attr));
+	CHECK_EQ(posix_spawn(&pid, path, NULL, attr, argv, envp), 0);
+	CHECK(waitpid(pid, &status, 0) == pid && WEXITSTATUS(status) == 5);
+	CHECK_EQ(posix_spawnp(&pid, argv[0], NULL, NULL, argv, envp), 0);
+	CHECK(waitpid(pid, &status, 0) == pid && WEXITSTATUS(status) == 5);
+	CHECK_OK(setenv("CODE", "6", 1));
+	CHECK_EQ(WEXITSTATUS(system(argv[2])), 6);
+	CHECK_EQ(WEXITSTATUS(pclose(popen(argv[2], "r"))), 6);
+	(void)unused;
+	return path;
+}
+
+TEST_WITH_CONTROL(spawned_child_gets_arguments_from_the_heap, HEAPS)
+{
+	const char *path = worker_do(worker_start(serve), spawn_from_the_heap, NULL);
+
+	CHECK_EQ(stats_now().violations, 0);
+	CHECK_PRIVATE(path);
 }
 
 static void *_Atomic in_transit[16];

@@ -18,7 +18,7 @@ support = static_library('support', harness_dir / 'harness.c', 'support.c',
 )
 
 # The specs files must leave these alone.
-foreach source : ['allocator.c', 'plugin.cpp']
+foreach source : ['allocator.c', 'early.c', 'plugin.cpp']
   shared_module(source.split('.')[0], source,
     name_prefix: '',
     link_args: threads_link_args,

@@ -13,12 +13,6 @@
 #define STACKS "stacks = private\n"
 #define MB ((size_t)1 << 20)
 
-static void *check_private(void *addr)
-{
-	CHECK_PRIVATE(addr);
-	return NULL;
-}
-
 static void *check_shared(void *addr)
 {
 	CHECK_SHARED(addr);

@@ -113,6 +113,12 @@ void worker_stop(struct worker *worker)
 	CHECK_OK(munmap(worker, sizeof(*worker)));
 }
 
+void *check_private(void *addr)
+{
+	CHECK_PRIVATE(addr);
+	return NULL;
+}
+
 void *new_block(void *size)
 {
 	void *block = malloc((size_t)size);

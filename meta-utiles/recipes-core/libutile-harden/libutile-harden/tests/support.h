@@ -69,6 +69,8 @@ struct worker *worker_start(void *(*start)(void *));
 void *worker_do(struct worker *worker, void *(*job)(void *), void *arg);
 void worker_stop(struct worker *worker);
 
+/* A job. */
+void *check_private(void *addr);
 /* A job: a new block of this size, filled with FILL. */
 void *new_block(void *size);
 #define FILL 0x5a

@@ -9,7 +9,7 @@
 static atomic_bool inheritable;
 /* This thread has paused the heaps for its fork. */
 static _Thread_local bool paused STATIC_TLS;
-static bool handled;
+static atomic_bool handled;
 
 static void before_fork(void)
 {
@@ -73,19 +73,24 @@ static void in_child(void)
 		paused = false;
 }
 
+/* Another library's constructor may need this before ours has run. */
+bool fork_is_handled(void)
+{
+	if (!handled && !atomic_exchange(&handled, true) &&
+	    pthread_atfork(before_fork, in_parent, in_child))
+		handled = false;
+	return handled;
+}
+
 /* Handlers run in the order of registration, and the program's own may call us. */
 static __attribute__((constructor(101))) void handle_fork(void)
 {
-	handled = !pthread_atfork(before_fork, in_parent, in_child);
-}
-
-bool fork_is_handled(void)
-{
-	return handled;
+	fork_is_handled();
 }
 
 int utile_set_fork_mode(int id, int mode)
 {
+	fork_is_handled();
 	if (mode != UTILE_FORK_ABSENT)
 		inheritable = true;
 	return call(UTILE_OP_SET_FORK, id, mode, 0);

@@ -204,12 +204,12 @@ struct heap *heap_find_or_add(int id)
 {
 	struct heap *heap = heap_find(id);
 
-	if (heap)
+	if (heap || !fork_is_handled())
 		return heap;
 
 	lock_heaps();
 	heap = heap_find(id);
-	if (!heap && fork_is_handled())
+	if (!heap)
 		heap = add_heap(id);
 	pthread_mutex_unlock(&mutex);
 	return heap;

@@ -45,7 +45,9 @@ int utile_get_stack(void)
 
 int utile_open_stack(int id)
 {
-	return call(UTILE_OP_OPEN_STACK, id, 0, 0);
+	const long error = stack_open(id);
+
+	return error ? call_failed(error) : 0;
 }
 
 int utile_close_stack(int id)

@@ -128,7 +128,7 @@ int setgroups(size_t n, const gid_t *groups)
 	gid_t *copy;
 	int ret;
 
-	if (!n || n > NGROUPS_MAX || !groups || !stack_current())
+	if (!n || n > NGROUPS_MAX || !groups || !(stack_current() || utile_find(groups)))
 		return forward(SETGROUPS, n, (uintptr_t)groups, 0);
 
 	copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -33,6 +33,7 @@ struct stack {
 	char *caller;
 	char *left_at;
 	bool pinned;
+	bool opened;
 	/* It runs with every signal blocked. */
 	bool masked;
 	/* A handler may be on an alternate stack that sigaltstack() does not report. */
@@ -150,8 +151,14 @@ static void release(const struct stack *first)
 	unsigned int depth = stacks.depth > level ? stacks.depth : level + 1;
 
 	while (depth > level) {
-		int id = stacks.levels[--depth].id;
+		struct stack *stack = &stacks.levels[--depth];
+		int id = stack->id;
 
+		/* The next call counts on a private one. */
+		if (unlikely(stack->opened)) {
+			call_raw(UTILE_OP_CLOSE_STACK, id, 0, 0);
+			stack->opened = false;
+		}
 		/* In this order, so that a jump in between cannot leave it looking interrupted. */
 		signal_fence();
 		stacks.depth = depth;
@@ -269,6 +276,15 @@ void stack_destroy_idle(void)
 	stacks.calls++;
 	destroy_from(&stacks.levels[stacks.depth]);
 	signals_restore(mask);
+}
+
+long stack_open(int id)
+{
+	for (struct stack *stack = stacks.levels; stack < stacks.levels + stacks.depth; stack++) {
+		if (stack->id == id)
+			stack->opened = true;
+	}
+	return call_raw(UTILE_OP_OPEN_STACK, id, 0, 0);
 }
 
 int stack_current(void)

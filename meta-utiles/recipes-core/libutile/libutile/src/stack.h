@@ -15,6 +15,9 @@ long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned,
 /* Wipes those that no call is using. */
 void stack_destroy_idle(void);
 
+/* Opens one of the caller's stacks until its call ends. Returns 0 or a negative error number. */
+long stack_open(int id);
+
 /* The tile that the caller runs on, or 0. */
 int stack_current(void);
 
