@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The kernel does the reading, in a write() to a pipe. That obeys the thread's domains as a load
+ * does, yet needs no signal handler and survives a mapping that goes away.
+ */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "readable.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PAGE	((size_t)4096)
+/* Fits in a pipe. */
+#define PAGES	8
+#define BUFFER	(READABLE_OVERLAP + PAGES * PAGE)
+
+struct walk {
+	void (*visit)(const struct readable_piece *piece, void *data);
+	void *data;
+	int pipe[2];
+	unsigned char *buffer;
+	struct readable_piece last;
+};
+
+static bool is_untouched(char *start, size_t size)
+{
+	unsigned char resident[PAGES];
+
+	if (mincore(start, size, resident) < 0)
+		return false;
+	for (size_t page = 0; page < size / PAGE; page++) {
+		if (resident[page] & 1)
+			return false;
+	}
+	return true;
+}
+
+/* Returns how many bytes could be read. */
+static size_t visit_range(struct walk *walk, const char *start, size_t size, const char *mapping)
+{
+	struct readable_piece *piece = &walk->last;
+	ssize_t got = write(walk->pipe[1], start, size);
+	size_t kept = 0;
+
+	if (got <= 0)
+		return 0;
+	if (piece->size && (const char *)piece->address + piece->size == start) {
+		kept = READABLE_OVERLAP;
+		memmove(walk->buffer, walk->buffer + piece->size - kept, kept);
+	}
+	if (read(walk->pipe[0], walk->buffer + kept, got) != got)
+		abort();
+	*piece = (struct readable_piece){ walk->buffer, kept + got, kept, start - kept, mapping };
+	walk->visit(piece, walk->data);
+	return got;
+}
+
+static void walk_mapping(struct walk *walk, const char *line)
+{
+	char *rest;
+	char *start = (char *)strtoul(line, &rest, 16);
+	char *end = (char *)strtoul(rest + 1, &rest, 16);
+	const char *permissions = rest + 1;
+	const bool anonymous = !strchr(line, '/');
+
+	if (permissions[0] != 'r' || (permissions[2] == 'x' && permissions[1] != 'w'))
+		return;
+	/* Our own copy is a mapping to itself, since it is shared. */
+	if (start == (char *)walk->buffer)
+		return;
+	while (start < end) {
+		size_t size = (size_t)(end - start) < PAGES * PAGE ? (size_t)(end - start) :
+								     PAGES * PAGE;
+
+		if (!anonymous || !is_untouched(start, size))
+			size = visit_range(walk, start, size, line);
+		if (!size)
+			return;
+		start += size;
+	}
+}
+
+static int walk_mappings(struct walk *walk)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char *line = NULL;
+	size_t capacity = 0;
+	int result;
+
+	if (!maps)
+		return -1;
+	while (getline(&line, &capacity, maps) > 0)
+		walk_mapping(walk, line);
+	result = ferror(maps) ? -1 : 0;
+	free(line);
+	fclose(maps);
+	return result;
+}
+
+int readable_walk(void (*visit)(const struct readable_piece *piece, void *data), void *data)
+{
+	struct walk walk = { .visit = visit, .data = data };
+	int result = -1;
+
+	if (pipe2(walk.pipe, O_CLOEXEC) < 0)
+		return -1;
+	walk.buffer = mmap(NULL, BUFFER, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (walk.buffer != MAP_FAILED) {
+		result = walk_mappings(&walk);
+		munmap(walk.buffer, BUFFER);
+	}
+	close(walk.pipe[0]);
+	close(walk.pipe[1]);
+	return result;
+}
