@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+// Memory for keys and values. It comes from the tile of the call in progress, and from the
+// ordinary heap outside any such call.
+//
+// Only bytes are in the tile, and not the objects that own them. So no destructor needs the tile,
+// and any thread can evict a cached block, delete an iterator or close a database.
+
+#ifndef STORAGE_LEVELDB_TILES_MEMORY_H_
+#define STORAGE_LEVELDB_TILES_MEMORY_H_
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+namespace leveldb {
+namespace tiles {
+
+// The id of the tile of the calling thread's innermost call, or 0.
+int CurrentId();
+
+// What a block of `size` really takes, all of which may be used.
+size_t Footprint(size_t size);
+
+// Ends the process if memory has run out, as a failed `new` does elsewhere in LevelDB.
+char* Allocate(size_t size);
+
+// `tile` is what CurrentId() was at the allocation. It may be another database's, or gone.
+void Free(int tile, void* block, size_t size);
+
+// For `new Byte[n]` and `delete[]` within one call.
+struct Byte {
+  static void* operator new[](size_t size);
+  static void operator delete[](void* bytes);
+
+  char value;
+};
+
+inline char* Chars(Byte* bytes) { return reinterpret_cast<char*>(bytes); }
+
+// A member for objects that keep memory after the call that made them.
+class Owner {
+ public:
+  void Free(void* block) const { tiles::Free(tile_, block, 0); }
+
+  // For a `new Byte[n]`.
+  void DeleteBytes(const char* bytes) const;
+
+ private:
+  const int tile_ = CurrentId();
+};
+
+// What `new Byte[size]` counts for in a cache, which so keeps within its capacity.
+size_t Charge(size_t size);
+
+// A local variable that other threads in the same database use. They could not reach it on a
+// private stack.
+template <typename T>
+class Shared {
+ public:
+  template <typename... Args>
+  explicit Shared(Args&&... args)
+      : object_(new (Allocate(sizeof(T))) T(std::forward<Args>(args)...)) {}
+  Shared(const Shared&) = delete;
+  Shared& operator=(const Shared&) = delete;
+  ~Shared() {
+    object_->~T();
+    Free(CurrentId(), object_, sizeof(T));
+  }
+
+  T& operator*() const { return *object_; }
+
+ private:
+  T* const object_;
+};
+
+}  // namespace tiles
+}  // namespace leveldb
+
+#endif  // STORAGE_LEVELDB_TILES_MEMORY_H_

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+#
+# Keeps each database in a tile. The bbappend requires this file only if the
+# distro feature is on. Native and SDK builds stay as they are.
+
+# nooelint: oelint.vars.fileextrapaths
+FILESEXTRAPATHS:prepend := "${THISDIR}/files:${THISDIR}/..:${THISDIR}/../../recipes-core/libutile/libutile:"
+
+DEPENDS:append:class-target = " libutile libutile-policy"
+
+SRC_URI:append:class-target = " \
+    file://overlay;subdir=utiles \
+    file://0001-Keep-keys-and-values-in-memory-that-can-be-a-tile.patch \
+    file://0002-Keep-batches-and-what-threads-share-in-the-tile.patch \
+    file://0003-Give-each-database-a-tile.patch \
+    file://census;subdir=utiles \
+    file://tests/harness.c;subdir=utiles \
+    file://tests/harness.h;subdir=utiles \
+    file://tests/run-ptest;subdir=utiles \
+"
+
+LICENSE:append:class-target = " & MIT"
+LIC_FILES_CHKSUM:append:class-target = " file://tiles/tile.h;endline=1;md5=6ec41034e04432ee375d0e14fba596f4"
+
+EXTRA_OECMAKE:append:class-target = " \
+    -DLEVELDB_TILES_CENSUS_DIR=${S}/tiles/support/census \
+    -DLEVELDB_TILES_HARNESS_DIR=${S}/tiles/support/tests \
+    -DLEVELDB_TILES_PTEST_DIR=${@d.getVar('PTEST_PATH') + '/tiles' if d.getVar('PTEST_ENABLED') == '1' else ''} \
+"
+
+# The tests' support goes into S as well, which keeps its path out of the packages.
+utiles_add_overlay() {
+    cp -R ${UNPACKDIR}/utiles/overlay/. ${S}
+    install -d ${S}/tiles/support
+    cp -R ${UNPACKDIR}/utiles/census ${UNPACKDIR}/utiles/tests ${S}/tiles/support
+}
+UTILES_ADD_OVERLAY = ""
+UTILES_ADD_OVERLAY:class-target = "utiles_add_overlay"
+do_patch[prefuncs] += "${UTILES_ADD_OVERLAY}"
+
+# The ptest class empties PTEST_PATH after do_install has filled it.
+do_install_ptest:append:class-target() {
+    DESTDIR=${D} cmake --install ${B} --component ptest
+    echo './tiles/run-ptest' >>${D}${PTEST_PATH}/run-ptest
+}
