@@ -2,6 +2,8 @@
 
 #include "tiles/memory.h"
 
+#include <utile.h>
+
 #include <cstdint>
 #include <cstring>
 
@@ -21,6 +23,8 @@ int CurrentId() {
   const Tile* tile = Tile::Current();
   return tile != nullptr ? tile->id() : 0;
 }
+
+bool StackIsPrivate() { return utile_get_stack() != 0; }
 
 size_t Footprint(size_t size) { return Spares::RoundUp(size); }
 

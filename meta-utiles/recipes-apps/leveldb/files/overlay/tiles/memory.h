@@ -52,24 +52,28 @@ class Owner {
 // What `new Byte[size]` counts for in a cache, which so keeps within its capacity.
 size_t Charge(size_t size);
 
+bool StackIsPrivate();
+
 // A local variable that other threads in the same database use. They could not reach it on a
-// private stack.
+// private stack, so it is then in the tile.
 template <typename T>
 class Shared {
  public:
   template <typename... Args>
   explicit Shared(Args&&... args)
-      : object_(new (Allocate(sizeof(T))) T(std::forward<Args>(args)...)) {}
+      : object_(new (StackIsPrivate() ? Allocate(sizeof(T)) : local_)
+                    T(std::forward<Args>(args)...)) {}
   Shared(const Shared&) = delete;
   Shared& operator=(const Shared&) = delete;
   ~Shared() {
     object_->~T();
-    Free(CurrentId(), object_, sizeof(T));
+    if (static_cast<void*>(object_) != local_) Free(CurrentId(), object_, sizeof(T));
   }
 
   T& operator*() const { return *object_; }
 
  private:
+  alignas(T) char local_[sizeof(T)];
   T* const object_;
 };
 

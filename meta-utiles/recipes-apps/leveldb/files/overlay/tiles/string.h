@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <utility>
 
 #include "leveldb/slice.h"
@@ -106,6 +107,7 @@ inline void PutFixed64(String* dst, uint64_t value) {
 }
 
 inline void PutVarint32(String* dst, uint32_t value) {
+  if (value < 128) return dst->push_back(static_cast<char>(value));
   const char* end = EncodeVarint32(dst->Reserve(5), value);
   dst->resize(end - dst->data());
 }
