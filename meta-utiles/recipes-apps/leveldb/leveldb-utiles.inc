@@ -22,11 +22,14 @@ SRC_URI:append:class-target = " \
 LICENSE:append:class-target = " & MIT"
 LIC_FILES_CHKSUM:append:class-target = " file://tiles/tile.h;endline=1;md5=6ec41034e04432ee375d0e14fba596f4"
 
-EXTRA_OECMAKE:append:class-target = " \
+# The recipe builds its own tests only with the distro feature ptest, yet always installs them.
+UTILES_PTEST_OPTIONS = "\
+    -DLEVELDB_BUILD_TESTS=ON \
     -DLEVELDB_TILES_CENSUS_DIR=${S}/tiles/support/census \
     -DLEVELDB_TILES_HARNESS_DIR=${S}/tiles/support/tests \
-    -DLEVELDB_TILES_PTEST_DIR=${@d.getVar('PTEST_PATH') + '/tiles' if d.getVar('PTEST_ENABLED') == '1' else ''} \
+    -DLEVELDB_TILES_PTEST_DIR=${PTEST_PATH}/tiles \
 "
+EXTRA_OECMAKE:append:class-target = " ${@bb.utils.contains('PTEST_ENABLED', '1', '${UTILES_PTEST_OPTIONS}', '', d)}"
 
 # The tests' support goes into S as well, which keeps its path out of the packages.
 utiles_add_overlay() {
