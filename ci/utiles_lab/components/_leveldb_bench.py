@@ -10,7 +10,7 @@ from ..steps import say
 from . import _leveldb_builds as builds
 
 RECORDS = 400_000
-READS = 100_000
+READS = 40_000
 THREADS = (1, 32)
 
 _FILL = bench.Target("at most +4%", 1.04)

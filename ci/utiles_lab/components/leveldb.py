@@ -41,9 +41,7 @@ class _Overlay:
 
 def _upstream_test(name: str) -> None:
     needs = [builds.TESTS, builds.SNAPPY, builds.BENCHMARK]
-    # db_test ends with benchmarks, which check nothing.
-    options = ["--benchmark_filter=none"] if name == "db_test" else []
-    root = program.prepare([f"{builds.PROGRAMS}/{name}", *options], extras=needs)
+    root = program.prepare([f"{builds.PROGRAMS}/{name}"], extras=needs)
     say(f"running LevelDB's {name}")
     guest = qemu.Guest(Kernel.load("production").build(), root, "virt")
     if re.search(r"^\[ +SKIPPED +\]", text := guest.output(_UPSTREAM_TIMEOUT), re.M):

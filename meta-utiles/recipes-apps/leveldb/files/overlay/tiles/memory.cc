@@ -17,6 +17,16 @@ namespace {
 // In a tile, an array of Byte follows its size.
 constexpr size_t kBytesHeader = 8;
 
+size_t WithHeader(size_t size) {
+  return size > SIZE_MAX - kBytesHeader ? SIZE_MAX : size + kBytesHeader;
+}
+
+char* AfterHeader(char* block, size_t size) {
+  size = WithHeader(size);
+  std::memcpy(block, &size, sizeof(size));
+  return block + kBytesHeader;
+}
+
 }  // namespace
 
 int CurrentId() {
@@ -29,12 +39,15 @@ bool StackIsPrivate() { return utile_get_stack() != 0; }
 size_t Footprint(size_t size) { return Spares::RoundUp(size); }
 
 size_t Charge(size_t size) {
-  return Tile::Current() != nullptr ? Footprint(size + kBytesHeader) : size;
+  return Tile::Current() != nullptr ? Footprint(WithHeader(size)) : size;
 }
 
 char* Allocate(size_t size) {
   Tile* tile = Tile::Current();
-  return tile != nullptr ? tile->Allocate(size) : new char[size];
+  if (tile == nullptr) return new char[size];
+  char* block = tile->Allocate(size);
+  if (block == nullptr) tile->AbortForLackOf(size);
+  return block;
 }
 
 void Free(int tile, void* block, size_t size) {
@@ -49,14 +62,15 @@ void Free(int tile, void* block, size_t size) {
 }
 
 void* Byte::operator new[](size_t size) {
-  Tile* tile = Tile::Current();
-  if (tile == nullptr) return new char[size];
+  if (Tile::Current() == nullptr) return new char[size];
+  return AfterHeader(Allocate(WithHeader(size)), size);
+}
 
-  // The size may come from a damaged file.
-  size = size > SIZE_MAX - kBytesHeader ? SIZE_MAX : size + kBytesHeader;
-  char* block = tile->Allocate(size);
-  std::memcpy(block, &size, sizeof(size));
-  return block + kBytesHeader;
+void* Byte::operator new[](size_t size, const std::nothrow_t& tag) noexcept {
+  Tile* tile = Tile::Current();
+  if (tile == nullptr) return new (tag) char[size];
+  char* block = tile->Allocate(WithHeader(size));
+  return block != nullptr ? AfterHeader(block, size) : nullptr;
 }
 
 void Byte::operator delete[](void* bytes) { Owner().DeleteBytes(static_cast<char*>(bytes)); }

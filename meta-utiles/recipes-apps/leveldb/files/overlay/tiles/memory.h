@@ -30,10 +30,14 @@ void Free(int tile, void* block, size_t size);
 // For `new Byte[n]` and `delete[]` within one call.
 struct Byte {
   static void* operator new[](size_t size);
+  // For a size that comes from a file, which may be damaged.
+  static void* operator new[](size_t size, const std::nothrow_t& tag) noexcept;
   static void operator delete[](void* bytes);
 
   char value;
 };
+
+constexpr char kNoRoom[] = "no memory for a block of that size";
 
 inline char* Chars(Byte* bytes) { return reinterpret_cast<char*>(bytes); }
 

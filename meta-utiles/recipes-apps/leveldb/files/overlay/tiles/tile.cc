@@ -217,15 +217,15 @@ char* Tile::AllocateNew(size_t size) {
     has_orphans_ = false;
   }
 
-  void* block = utile_malloc(id_, Spares::RoundUp(size));
-  if (block == nullptr) {
-    std::fprintf(stderr,
-                 "leveldb: %s: cannot allocate %zu bytes in its tile: %s "
-                 "(see the limits in /proc/sys/kernel/utile)\n",
-                 dbname_.c_str(), size, std::strerror(errno));
-    std::abort();
-  }
-  return static_cast<char*>(block);
+  return static_cast<char*>(utile_malloc(id_, Spares::RoundUp(size)));
+}
+
+void Tile::AbortForLackOf(size_t size) const {
+  std::fprintf(stderr,
+               "leveldb: %s: cannot allocate %zu bytes in its tile: %s "
+               "(see the limits in /proc/sys/kernel/utile)\n",
+               dbname_.c_str(), size, std::strerror(errno));
+  std::abort();
 }
 
 void Tile::FreeFromOutside(int id, void* block) {

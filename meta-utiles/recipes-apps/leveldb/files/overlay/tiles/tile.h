@@ -60,7 +60,7 @@ class Tile {
 
   Status Restrict(const std::vector<pid_t>& threads);
 
-  // For a call in this tile. A `size` of 0 is an unknown one.
+  // For a call in this tile. Allocate() may return null, and Free() takes 0 for an unknown size.
   char* Allocate(size_t size) {
     char* block = spares_.Take(size);
     return block != nullptr ? block : AllocateNew(size);
@@ -68,6 +68,8 @@ class Tile {
   void Free(void* block, size_t size) {
     if (!spares_.Put(static_cast<char*>(block), size)) utile_free(id_, block);
   }
+
+  [[noreturn]] void AbortForLackOf(size_t size) const;
 
   // For any thread, with or without rights. The tile may be gone.
   static void FreeFromOutside(int id, void* block);

@@ -320,6 +320,35 @@ TEST(forked_child_gets_an_error) {
   Verify(db.get(), 0, 10);
 }
 
+TEST(damaged_table_with_a_huge_block) {
+  const Directory directory;
+  DBPointer db = Open(directory);
+  Fill(db.get(), 0, 10);
+  db->CompactRange(nullptr, nullptr);
+  Verify(db.get(), 0, 10);
+  db.reset();
+
+  // The footer's first four numbers: the last is the size of the index, here 1 GB.
+  const std::string table = directory.path() + "/000005.ldb";
+  std::string bytes;
+  CHECK_STATUS(leveldb::ReadFileToString(Env::Default(), table, &bytes));
+  bytes.replace(bytes.size() - 48, 8, "\0\0\0\x80\x80\x80\x80\x04", 8);
+  CHECK_STATUS(leveldb::WriteStringToFile(Env::Default(), bytes, table));
+  CHECK(!Open(directory)->Get({}, Key(0), &bytes).ok());
+}
+
+TEST_ROOT(a_full_tile_ends_the_process_and_loses_nothing) {
+  const Directory directory;
+  test_set_knob("/proc/sys/kernel/utile/max_user_kbytes", 4096);
+  CHECK_EQ(InChild([&] {
+             const DBPointer db = Open(directory);
+             Fill(db.get(), 0, 10);
+             db->Put({}, "large", std::string(5 << 20, 'x'));
+           }),
+           128 + SIGABRT);
+  Verify(Open(directory).get(), 0, 10);
+}
+
 TEST_ROOT(no_tile_to_be_had) {
   const Directory first, second;
   const DBPointer db = Open(first);
