@@ -1,19 +1,23 @@
 # SPDX-License-Identifier: MIT
-"""Runs libutile's installed run-ptest in the guest, as a device would, and counts its results."""
+"""Runs an installed run-ptest in the guest, as a device would, and counts its results."""
 
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from . import libutile, program, qemu
+from . import component, libutile, program, qemu
+from .component import Ptest
+from .device import Device
 from .errors import LabError
+from .frames import Sink
 from .kernel import Kernel
 from .steps import LOG_INTERVAL, duration, say
 from .tally import Tally
 
-TIMEOUT = 3600
 # The one test program for kernels without tiles
 STOCK_PROGRAM = "stock"
 
@@ -90,18 +94,38 @@ def _programs(kernel: str) -> list[str]:
     ]
 
 
-def run(tally: Tally, kernel: str, machine: str) -> None:
-    label = f"{kernel}/{machine}"
-    with tally.guard(f"{label} run-ptest"):
+@contextmanager
+def _guest(test: Ptest, argv: list[str]) -> Iterator[Callable[[Sink, Sink, float], int]]:
+    if test.device:
+        with Device(test.machine, test.kernel, extras=component.extras(argv)) as device:
+            yield partial(device.stream, argv)
+    else:
+        root = program.prepare(argv)
+        yield qemu.Guest(Kernel.load(test.kernel).build(), root, test.machine).run
+
+
+def run(tally: Tally, test: Ptest) -> None:
+    label = f"{test.kernel}/{test.machine}"
+    with tally.guard(f"{label} {test.runner}"):
+        argv = [test.runner, *test.arguments]
+        with _guest(test, argv) as execute:
+            say(f"running {test.runner} on {label}")
+            results = Results(tally, label, test.may_skip)
+            try:
+                status = execute(results.feed, results.feed, test.timeout)
+            except LabError as error:
+                raise LabError(f"after {results.progress()}: {error}") from None
+        say(f"  {results.progress()}")
+        results.finish(status, test.programs)
+
+
+def run_libutile(tally: Tally, kernel: str, machine: str) -> None:
+    with tally.guard(f"{kernel}/{machine} {libutile.RUN_PTEST}"):
         programs = _programs(kernel)
         # Unless the programs must be named, run-ptest finds them as it does on a device.
-        root = program.prepare([libutile.RUN_PTEST, *(programs if kernel == "stock" else [])])
-        guest = qemu.Guest(Kernel.load(kernel).build(), root, machine)
-        say(f"running the tests on {label}")
-        results = Results(tally, label, may_skip=kernel == "production")
-        try:
-            status = guest.run(results.feed, results.feed, TIMEOUT)
-        except LabError as error:
-            raise LabError(f"after {results.progress()}: {error}") from None
-        say(f"  {results.progress()}")
-        results.finish(status, programs)
+        arguments = programs if kernel == "stock" else []
+        may_skip = kernel == "production"
+        test = Ptest(
+            libutile.RUN_PTEST, arguments, kernel, machine, may_skip=may_skip, programs=programs
+        )
+        run(tally, test)
