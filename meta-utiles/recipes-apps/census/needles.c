@@ -35,6 +35,9 @@ static void add_pieces(struct needles *set, const char *label, const char *form,
 {
 	size_t step = NEEDLE_SIZE * (1 + (size - 1) / (NEEDLE_SIZE * PIECES_MAX));
 
+	/* X25519 changes both ends of its copy of a key. */
+	if (size == 2 * NEEDLE_SIZE)
+		step /= 2;
 	for (size_t at = 0; at + NEEDLE_SIZE <= size; at += step)
 		add_piece(set, label, form, bytes + at);
 }
@@ -62,6 +65,23 @@ void needles_add(struct needles *set, const char *label, const void *secret, siz
 			   EVP_EncodeBlock(other, bytes + skip, (int)((size - skip) / 3 * 3)));
 }
 
+/* The private key of a lattice scheme has the public key in it, or parts and hashes of that. */
+static void add_octets(struct needles *set, const char *label, const EVP_PKEY *key,
+		       const unsigned char *bytes, size_t size)
+{
+	const char *type = EVP_PKEY_get0_type_name(key);
+
+	if (size > 512 && !strncmp(type, "ML-KEM", 6)) {
+		needles_add(set, label, bytes, 512);
+		needles_add(set, label, bytes + size - 32, 32);
+	} else if (size > 512 && !strncmp(type, "ML-DSA", 6)) {
+		needles_add(set, label, bytes + 32, 32);
+		needles_add(set, label, bytes + 128, size - 128);
+	} else {
+		needles_add(set, label, bytes, size);
+	}
+}
+
 void needles_add_key(struct needles *set, const char *label, const EVP_PKEY *key)
 {
 	static const char *const names[] = {
@@ -85,7 +105,7 @@ void needles_add_key(struct needles *set, const char *label, const EVP_PKEY *key
 			continue;
 		snprintf(name, sizeof(name), "%s %s", label, names[i]);
 		if (param->data_type == OSSL_PARAM_OCTET_STRING)
-			needles_add(set, name, param->data, param->data_size);
+			add_octets(set, name, key, param->data, param->data_size);
 		else if (OSSL_PARAM_get_BN(param, &number) && BN_num_bytes(number) <= SECRET_MAX)
 			needles_add(set, name, bytes, BN_bn2bin(number, bytes));
 		else

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#ifndef OSSL_CRYPTO_TILE_LOCAL_H
+#define OSSL_CRYPTO_TILE_LOCAL_H
+#pragma once
+
+#include <utile-policy.h>
+#include "internal/tile.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Set before main() runs, or while the library is loaded, and never again. */
+extern const struct utile_policy *ossl_tile_policy;
+
+/* Whether the policy protects keys or sessions. */
+int ossl_tile_enabled(void);
+void ossl_tile_log(const char *format, ...)
+    __attribute__((format(printf, 1, 2)));
+
+/* Returns the frame in which this thread has a tile unlocked, or NULL. */
+const OSSL_TILE_FRAME *ossl_tile_find_open(int id);
+/* Unlocks a tile unless it is open.  Frames close in the reverse order. */
+int ossl_tile_open(OSSL_TILE_FRAME *frame, OSSL_TILE *tile);
+void ossl_tile_close(const OSSL_TILE_FRAME *frame);
+void ossl_tile_raise(const char *what);
+
+typedef struct {
+    OSSL_TILE_FN *fn;
+    uintptr_t args[OSSL_TILE_MAX_ARGS];
+} OSSL_TILE_JOB;
+
+/* Runs a job in a bracket or, if |tile| is NULL, with nothing routed. */
+uintptr_t ossl_tile_run(OSSL_TILE *tile, unsigned int mode,
+    const OSSL_TILE_JOB *job);
+
+#pragma GCC visibility pop
+
+#endif
