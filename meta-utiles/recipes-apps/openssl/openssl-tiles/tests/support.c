@@ -18,7 +18,13 @@
 void run_scenario(const char *policy, const char *name)
 {
 	char path[256];
+	const pid_t child = fork();
 
+	CHECK_OK(child);
+	if (child) {
+		wait_for_child(child);
+		return;
+	}
 	snprintf(path, sizeof(path), "%s/%s.conf", POLICIES_DIR, policy);
 	CHECK_OK(strcmp(policy, "none") ? setenv("UTILES_POLICY", path, 1) :
 					  unsetenv("UTILES_POLICY"));

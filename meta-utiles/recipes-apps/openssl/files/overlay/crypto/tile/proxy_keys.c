@@ -312,10 +312,17 @@ uintptr_t ossl_tile_key_load(PROXY_CALL *call)
     ERR_set_mark();
     copy = call_sibling(call, OSSL_FUNC_KEYMGMT_DUP, tile, decoder, key->object,
         OSSL_KEYMGMT_SELECT_ALL);
+    /* ML-KEM copies a key pair only when asked for the private half alone. */
+    if (copy == 0 && tile != NULL
+        && HAS_PREFIX(call->proxy->algorithm->algorithm_names, "ML-KEM"))
+        copy = call_sibling(call, OSSL_FUNC_KEYMGMT_DUP, tile, decoder, key->object,
+            OSSL_KEYMGMT_SELECT_PRIVATE_KEY);
     ERR_pop_to_mark();
 
     /* A key with an engine's methods cannot be copied, and stays where it is. */
     if (copy == 0) {
+        if (tile != NULL)
+            ossl_tile_log("cannot copy a private key; it stays in openssl:decoder");
         ossl_tile_release(tile);
         return (uintptr_t)key;
     }
