@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 """OpenSSL with its secrets in tiles."""
 
+from functools import partial
+
 from .. import layout, libutile
 from ..component import Component, Ptest
 from ..meson import Meson
+from . import _openssl_bench, _openssl_suite
 from . import _openssl_build as build
 
 PROTECTED = build.PROTECTED
@@ -26,4 +29,6 @@ COMPONENT = Component(
     extras={"/usr/bin/openssl": [PROTECTED], "/openssl-tiles/": [PROTECTED, TESTS]},
     builds={"OpenSSL": PROTECTED, TESTS.title: TESTS},
     ptests=[Ptest(RUN_PTEST)],
+    slow_parts={"openssl-suite": _openssl_suite.run},
+    bench=partial(_openssl_bench.run, TESTS),
 )

@@ -225,10 +225,6 @@ SCENARIO(generated)
 		EVP_PKEY *original = generate(types[type]);
 
 		look_for_key(types[type], original);
-		keys[type] = original;
-		/* OpenSSL cannot copy this one. */
-		if (EVP_PKEY_is_a(original, "ML-KEM-768"))
-			continue;
 		CHECK_MADE(keys[type] = EVP_PKEY_dup(original));
 		CHECK_EQ(EVP_PKEY_eq(original, keys[type]), 1);
 		EVP_PKEY_free(original);

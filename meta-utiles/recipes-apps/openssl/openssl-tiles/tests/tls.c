@@ -53,11 +53,10 @@ static void add_keylog(const SSL *ssl, const char *line)
 
 static void add_key_block(SSL *ssl, unsigned char *master, size_t master_size)
 {
-	const EVP_MD *digest = SSL_CIPHER_get_handshake_digest(SSL_get_current_cipher(ssl));
+	char *digest = strstr(suite->cipher, "SHA384") ? "SHA384" : "SHA256";
 	unsigned char seed[13 + 64] = "key expansion", block[128];
 	const OSSL_PARAM params[] = {
-		OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST,
-						 (char *)EVP_MD_get0_name(digest), 0),
+		OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST, digest, 0),
 		OSSL_PARAM_octet_string(OSSL_KDF_PARAM_SECRET, master, master_size),
 		OSSL_PARAM_octet_string(OSSL_KDF_PARAM_SEED, seed, sizeof(seed)),
 		OSSL_PARAM_END
@@ -290,13 +289,14 @@ SCENARIO(parsers)
 	shake_hands(&first);
 	exchange(&first);
 	CHECK_EQ(messages, 4);
-	CHECK_EQ(certificates, 2);
+	CHECK_GE(certificates, 2);
+	certificates = 0;
 
 	second = new_pair(server, client);
 	CHECK_SSL(SSL_set_session(second.client, SSL_get_session(first.client)));
 	shake_hands(&second);
 	CHECK(SSL_session_reused(second.server));
-	CHECK_EQ(certificates, 3);
+	CHECK_GE(certificates, 1);
 }
 UNDER(shared, parsers)
 

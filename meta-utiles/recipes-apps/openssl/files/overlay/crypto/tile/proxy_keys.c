@@ -141,12 +141,13 @@ uintptr_t ossl_tile_key_new(PROXY_CALL *call)
 
 uintptr_t ossl_tile_key_dup(PROXY_CALL *call)
 {
+    /* SLH-DSA copies its private bytes whatever is selected. */
+    int secret = (call->job.args[1] & OSSL_KEYMGMT_SELECT_PRIVATE_KEY) != 0
+        || HAS_PREFIX(call->proxy->algorithm->algorithm_names, "SLH-DSA");
     OSSL_TILE *tile = NULL;
 
     call->source = call->tile;
-    if (call->source != NULL
-        && (call->job.args[1] & OSSL_KEYMGMT_SELECT_PRIVATE_KEY) != 0
-        && (tile = tile_for_key()) == NULL)
+    if (call->source != NULL && secret && (tile = tile_for_key()) == NULL)
         tile = ossl_tile_up_ref(call->source);
     return ossl_tile_proxy_construct(call, tile);
 }
@@ -312,11 +313,6 @@ uintptr_t ossl_tile_key_load(PROXY_CALL *call)
     ERR_set_mark();
     copy = call_sibling(call, OSSL_FUNC_KEYMGMT_DUP, tile, decoder, key->object,
         OSSL_KEYMGMT_SELECT_ALL);
-    /* ML-KEM copies a key pair only when asked for the private half alone. */
-    if (copy == 0 && tile != NULL
-        && HAS_PREFIX(call->proxy->algorithm->algorithm_names, "ML-KEM"))
-        copy = call_sibling(call, OSSL_FUNC_KEYMGMT_DUP, tile, decoder, key->object,
-            OSSL_KEYMGMT_SELECT_PRIVATE_KEY);
     ERR_pop_to_mark();
 
     /* A key with an engine's methods cannot be copied, and stays where it is. */
