@@ -27,12 +27,11 @@ _TIMEOUT = 3 * 3600
 
 # The kernel's count of unlocks shows that the policy was in force.
 _SCRIPT = f"""
-export TOP={_TOP} EXE_SHELL=env UTILES_POLICY={_TOP}/policy.conf OPENSSL_TEST_RAND_ORDER=
+export TOP={_TOP} EXE_SHELL=env UTILES_POLICY={_TOP}/policy.conf
 export OPENSSL_CONF=$TOP/apps/openssl.cnf OPENSSL_CONF_INCLUDE=$TOP/providers
 export OPENSSL_MODULES=$TOP/providers OPENSSL_ENGINES=$TOP/engines
 export PERL5LIB=$TOP/util/perl:$TOP/external/perl/Text-Template-1.56/lib:$TOP
 export RESULT_D=/tmp/results HARNESS_VERBOSE=1
-unset OPENSSL_TEST_RAND_ORDER
 unlocks() {{ sed 's/.* hits=\\([0-9]*\\).*/\\1/' /sys/kernel/security/utile/stats; }}
 ln -s /usr/bin/openssl $TOP/apps/openssl
 for recipe; do
@@ -121,4 +120,6 @@ def run(tally: Tally) -> None:
         output = _boot(batch)
         print(output, end="", flush=True)
         for path in batch:
-            tally.record(f"openssl-suite.{path.stem}", f"result {path.stem} passed\n" in output)
+            with tally.check(f"openssl-suite.{path.stem}"):
+                if f"result {path.stem} passed\n" not in output:
+                    raise LabError("it did not pass with protection on; see above")

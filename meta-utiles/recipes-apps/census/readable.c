@@ -24,6 +24,7 @@
 struct walk {
 	void (*visit)(const struct readable_piece *piece, void *data);
 	void *data;
+	bool tiles;
 	int pipe[2];
 	unsigned char *buffer;
 	struct readable_piece last;
@@ -70,6 +71,12 @@ static void walk_mapping(struct walk *walk, const char *line)
 	const char *permissions = rest + 1;
 	const bool anonymous = !strchr(line, '/');
 
+	/* A tile's mapping shows no access, whatever the thread may do, and has holes. */
+	if (walk->tiles && strstr(line, "[utile]")) {
+		for (; start < end; start += PAGE)
+			visit_range(walk, start, PAGE, line);
+		return;
+	}
 	if (permissions[0] != 'r' || (permissions[2] == 'x' && permissions[1] != 'w'))
 		return;
 	/* Our own copy is a mapping to itself, since it is shared. */
@@ -104,9 +111,8 @@ static int walk_mappings(struct walk *walk)
 	return result;
 }
 
-int readable_walk(void (*visit)(const struct readable_piece *piece, void *data), void *data)
+static int walk_all(struct walk walk)
 {
-	struct walk walk = { .visit = visit, .data = data };
 	int result = -1;
 
 	if (pipe2(walk.pipe, O_CLOEXEC) < 0)
@@ -119,4 +125,15 @@ int readable_walk(void (*visit)(const struct readable_piece *piece, void *data),
 	close(walk.pipe[0]);
 	close(walk.pipe[1]);
 	return result;
+}
+
+int readable_walk(void (*visit)(const struct readable_piece *piece, void *data), void *data)
+{
+	return walk_all((struct walk){ .visit = visit, .data = data });
+}
+
+int readable_walk_with_tiles(void (*visit)(const struct readable_piece *piece, void *data),
+			     void *data)
+{
+	return walk_all((struct walk){ .visit = visit, .data = data, .tiles = true });
 }

@@ -25,11 +25,14 @@ struct readable_piece {
 
 /*
  * Visits the heap, freed memory, every stack, and shared and file mappings, but not code or
- * anonymous pages that were never touched. It reads with the caller's own rights and locks, so
- * each mapping of a closed tile is a violation, which fails with EFAULT. Other threads may run.
+ * anonymous pages that were never touched, nor tiles. Other threads may run.
  * Returns 0, or -1 and sets errno.
  */
 int readable_walk(void (*visit)(const struct readable_piece *piece, void *data), void *data);
+
+/* The same, and tries each page of every tile. That is slow, and each closed page is a violation. */
+int readable_walk_with_tiles(void (*visit)(const struct readable_piece *piece, void *data),
+			     void *data);
 
 #ifdef __cplusplus
 }

@@ -54,7 +54,7 @@ void in_child(void (*run)(void *), void *arg);
 /* Adds the private values of a key that this process has. */
 void look_for_key(const char *label, EVP_PKEY *key);
 
-/* Counts, in all that this thread can read, the pieces of needles whose label has this prefix. */
+/* Counts the needles whose label has this prefix, in all that we can read: open tiles too. */
 size_t census(const char *prefix);
 /* With protection there is no copy, and no tile is open. Without it there is a copy of each. */
 void check_census(const char *const *prefixes, size_t count);

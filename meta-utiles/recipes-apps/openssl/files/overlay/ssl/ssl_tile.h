@@ -26,6 +26,9 @@ struct ossl_record_layer_st;
     OSSL_TILE_BRACKET((s)->tile, SSL_TILE_SCHEDULE, fn, __VA_ARGS__)
 #define SSL_TILE_SESSIONS (ssl_tile_api()->shared(OSSL_TILE_SESSIONS))
 #define SSL_TILE_TICKETS (ssl_tile_api()->shared(OSSL_TILE_TICKETS))
+/* Opening a ticket ends in a parser, so only these steps get the private stack. */
+#define SSL_TILE_TICKET_CALL(fn, ...) \
+    OSSL_TILE_CALL(SSL_TILE_TICKETS, SSL_TILE_RECORD, fn, __VA_ARGS__)
 
 /* Declarations, which last to the end of their block.  See internal/tile.h. */
 #define SSL_TILE_SUSPEND SSL_TILE_SCOPE_(suspend)
