@@ -31,6 +31,8 @@ def _configure(libraries: str, work: Workspace) -> None:
 
 def _make(work: Workspace, into: Path) -> None:
     work.make("build_generated")
+    # Only this tells make of the headers that each object was last compiled with.
+    work.make("depend")
     work.make("libssl.so", *_PROGRAMS)
     work.make("build_modules_nodep", "exporters/libcrypto.pc", "exporters/libssl.pc")
     work.make("exporters/openssl.pc")

@@ -81,6 +81,7 @@ def _stage(recipes: Sequence[Path], top: Path) -> None:
         modules = _targets(work, "MODULES")
         scripts = ["apps/CA.pl", "util/wrap.pl"]
         work.make("build_generated")
+        work.make("depend")
         work.make(*programs, *modules, *scripts)
 
         sources = shutil.ignore_patterns("*.[ch]", "*_data", "*.t")

@@ -71,11 +71,14 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _end[] __attribute__((visibility("hidden")));
 
 /* An entry is a name's offset in the library, and below it the two route bits. */
-#define CACHE_SIZE 509
+#define CACHE_SIZE 1024
 #define CACHE_SHIFT 3
 static uintptr_t cache[CACHE_SIZE];
 
-unsigned char ossl_tile_slots[OSSL_TILE_SLOTS];
+/* Too large to be packed into a megabyte with other tiles */
+#define ANCHOR_SIZE (32 << 10)
+
+int ossl_tile_slots[OSSL_TILE_SLOTS];
 
 static unsigned int classify(const char *file)
 {
@@ -94,39 +97,60 @@ static unsigned int classify(const char *file)
         : NEVER;
 }
 
-int ossl_tile_routes_file(const char *file)
+static __attribute__((noinline)) int learn_route(const char *file,
+    unsigned int routes, uintptr_t *slot)
 {
     uintptr_t offset = (uintptr_t)file - (uintptr_t)__ehdr_start;
-    uintptr_t *slot = &cache[offset % CACHE_SIZE];
-    uintptr_t entry = __atomic_load_n(slot, __ATOMIC_RELAXED);
+    unsigned int route;
 
     /* Applications, engines and other providers expect memory they can use. */
     if (offset >= (uintptr_t)_end - (uintptr_t)__ehdr_start)
         return 0;
-    if (entry >> CACHE_SHIFT != offset) {
-        entry = offset << CACHE_SHIFT | classify(file);
-        __atomic_store_n(slot, entry, __ATOMIC_RELAXED);
-    }
-    return (entry & ossl_tile_state.routes) != 0;
+    route = classify(file);
+    __atomic_store_n(slot, offset << CACHE_SHIFT | route, __ATOMIC_RELAXED);
+    return (route & routes) != 0;
+}
+
+int ossl_tile_routes_file(const char *file, unsigned int routes)
+{
+    uintptr_t offset = (uintptr_t)file - (uintptr_t)__ehdr_start;
+    uintptr_t *slot = &cache[offset / sizeof(void *) % CACHE_SIZE];
+    uintptr_t entry = __atomic_load_n(slot, __ATOMIC_RELAXED);
+
+    if (entry >> CACHE_SHIFT != offset)
+        return learn_route(file, routes, slot);
+    return (entry & routes) != 0;
+}
+
+/*
+ * The hardware protects whole megabytes.  A mapping that is never touched or
+ * removed keeps one for the tile, and its heap starts there too.
+ */
+int ossl_tile_anchor(int id)
+{
+    void *anchor = utile_mmap(id, NULL, ANCHOR_SIZE, PROT_READ | PROT_WRITE);
+
+    if (anchor == MAP_FAILED)
+        return 0;
+    *OSSL_TILE_SLOT_OF(anchor) = id;
+    return 1;
 }
 
 int ossl_tile_id_of(const void *ptr)
 {
-    return utile_find(ptr);
+    int id = *OSSL_TILE_SLOT_OF(ptr);
+
+    return id == OSSL_TILE_SLOT_ASK ? utile_find(ptr) : id;
 }
 
 static void *allocate(int id, size_t size)
 {
     void *ptr = utile_malloc(id, size);
-    unsigned char *slot;
 
-    if (ptr == NULL) {
+    if (ptr == NULL)
         ossl_tile_raise("allocate in a tile");
-        return NULL;
-    }
-    slot = &ossl_tile_slots[((uintptr_t)ptr >> OSSL_TILE_SLOT_SHIFT) % OSSL_TILE_SLOTS];
-    if (*slot == 0)
-        *slot = 1;
+    else if (*OSSL_TILE_SLOT_OF(ptr) == 0)
+        *OSSL_TILE_SLOT_OF(ptr) = OSSL_TILE_SLOT_ASK;
     return ptr;
 }
 
@@ -150,7 +174,7 @@ void *ossl_tile_zalloc(OSSL_TILE *tile, size_t size)
 
 void *ossl_tile_realloc(void *ptr, size_t size)
 {
-    OSSL_TILE tile = { .id = utile_find(ptr) };
+    OSSL_TILE tile = { .id = ossl_tile_id_of(ptr) };
     OSSL_TILE_FRAME frame;
     void *moved = NULL;
     size_t old_size;
@@ -169,21 +193,38 @@ void *ossl_tile_realloc(void *ptr, size_t size)
     return moved;
 }
 
-void ossl_tile_free(void *ptr, size_t wipe)
+static void free_in(const OSSL_TILE *tile, void *ptr, size_t wipe)
+{
+    /* The tile's next user, a key's parser perhaps, must not find this. */
+    if (tile->pooled || tile->kind == OSSL_TILE_DECODER)
+        wipe = utile_usable_size(tile->id, ptr);
+    if (wipe != 0)
+        explicit_bzero(ptr, wipe);
+    utile_free(tile->id, ptr);
+}
+
+static __attribute__((noinline)) void free_elsewhere(int id, void *ptr, size_t wipe)
 {
     /* Nothing is known of a tile that is not open, so it gets the most care. */
-    OSSL_TILE unknown = { .id = utile_find(ptr), .pooled = 1 };
+    OSSL_TILE unknown = { .id = id, .pooled = 1 };
     OSSL_TILE_FRAME frame;
-    const OSSL_TILE *tile;
 
     if (!ossl_tile_open(&frame, &unknown))
         return;
-    /* The tile's next user, a key's parser perhaps, must not find this. */
-    tile = ossl_tile_find_open(unknown.id)->tile;
-    if (tile->pooled || tile->kind == OSSL_TILE_DECODER)
-        wipe = utile_usable_size(unknown.id, ptr);
-    if (wipe != 0)
-        explicit_bzero(ptr, wipe);
-    utile_free(unknown.id, ptr);
+    free_in(ossl_tile_find_open(id)->tile, ptr, wipe);
     ossl_tile_close(&frame);
+}
+
+int ossl_tile_free(void *ptr, size_t wipe)
+{
+    const OSSL_TILE *home = ossl_tile_state.home;
+    int id = ossl_tile_id_of(ptr);
+
+    if (id == 0)
+        return 0;
+    if (home != NULL && home->id == id)
+        free_in(home, ptr, wipe);
+    else
+        free_elsewhere(id, ptr, wipe);
+    return 1;
 }

@@ -53,7 +53,8 @@ void ossl_tile_log(const char *format, ...)
 }
 
 /* Any thread may unlock it, and so may a forked child. */
-static int create(OSSL_TILE *tile, OSSL_TILE_KIND kind, const char *name)
+static int create(OSSL_TILE *tile, OSSL_TILE_KIND kind, const char *name,
+    int pooled)
 {
     struct utile_cap cap = {
         utile_create_named(name),
@@ -64,6 +65,7 @@ static int create(OSSL_TILE *tile, OSSL_TILE_KIND kind, const char *name)
         return 0;
     if (utile_set_fork_mode(cap.id, UTILE_FORK_COPY) < 0
         || utile_view_add(UTILE_PROCESS, &cap, 1) < 0
+        || (!pooled && !ossl_tile_anchor(cap.id))
         || utile_lock(cap.id) < 0) {
         int error = errno;
 
@@ -71,14 +73,14 @@ static int create(OSSL_TILE *tile, OSSL_TILE_KIND kind, const char *name)
         errno = error;
         return 0;
     }
-    *tile = (OSSL_TILE) { .api = &api, .id = cap.id, .kind = kind };
+    *tile = (OSSL_TILE) { .api = &api, .id = cap.id, .kind = kind, .pooled = pooled };
     return 1;
 }
 
 static void create_shared(OSSL_TILE_KIND kind, const char *name)
 {
     kinds[kind].shared_name = name;
-    if (!create(&kinds[kind].shared, kind, name)) {
+    if (!create(&kinds[kind].shared, kind, name, 0)) {
         fprintf(stderr, "utiles: cannot create the tile %s: %s\n", name,
             strerror(errno));
         _exit(UTILE_POLICY_EXIT);
@@ -182,13 +184,12 @@ OSSL_TILE *ossl_tile_acquire(OSSL_TILE_KIND kind)
 
     if ((tile = take_idle(&kinds[kind])) == NULL) {
         tile = malloc(sizeof(*tile));
-        if (tile == NULL || !create(tile, kind, kinds[kind].own_name)) {
+        if (tile == NULL || !create(tile, kind, kinds[kind].own_name, 1)) {
             int error = errno;
 
             free(tile);
             return fall_back(&kinds[kind], error);
         }
-        tile->pooled = 1;
     }
     tile->references = 1;
     return tile;

@@ -16,6 +16,9 @@ int ossl_tile_enabled(void);
 void ossl_tile_log(const char *format, ...)
     __attribute__((format(printf, 1, 2)));
 
+/* Speeds up the frees in an unlocked, empty tile that will never be killed. */
+int ossl_tile_anchor(int id);
+
 /* Returns the frame in which this thread has a tile unlocked, or NULL. */
 const OSSL_TILE_FRAME *ossl_tile_find_open(int id);
 /* Unlocks a tile unless it is open.  Frames close in the reverse order. */

@@ -71,23 +71,34 @@ static ossl_inline ossl_unused int ossl_tile_in_bracket(void)
 
 #define OSSL_TILE_SLOT_SHIFT 20
 #define OSSL_TILE_SLOTS 4096
-/* The megabytes of address space in which a tile has ever had a block */
-extern unsigned char ossl_tile_slots[OSSL_TILE_SLOTS];
+/*
+ * For each megabyte of address space: 0 if no tile has had a block there, the
+ * id of a tile that has all of it for good, or else OSSL_TILE_SLOT_ASK.
+ */
+extern int ossl_tile_slots[OSSL_TILE_SLOTS];
+#define OSSL_TILE_SLOT_ASK (-1)
+#define OSSL_TILE_SLOT_OF(ptr) \
+    (&ossl_tile_slots[((uintptr_t)(ptr) >> OSSL_TILE_SLOT_SHIFT) % OSSL_TILE_SLOTS])
 
 int ossl_tile_id_of(const void *ptr);
-int ossl_tile_routes_file(const char *file);
+int ossl_tile_routes_file(const char *file, unsigned int routes);
+
+static ossl_inline ossl_unused int ossl_tile_may_hold(const void *ptr)
+{
+    return __builtin_expect(*OSSL_TILE_SLOT_OF(ptr) != 0, 0);
+}
 
 static ossl_inline ossl_unused int ossl_tile_holds(const void *ptr)
 {
-    size_t slot = ((uintptr_t)ptr >> OSSL_TILE_SLOT_SHIFT) % OSSL_TILE_SLOTS;
-
-    return ossl_tile_slots[slot] && ossl_tile_id_of(ptr) != 0;
+    return ossl_tile_may_hold(ptr) && ossl_tile_id_of(ptr) != 0;
 }
 
 /* Whether an allocation by the source file |file| belongs in a tile now. */
 static ossl_inline ossl_unused int ossl_tile_routes(const char *file)
 {
-    return ossl_tile_state.routes != 0 && ossl_tile_routes_file(file);
+    unsigned int routes = ossl_tile_state.routes;
+
+    return __builtin_expect(routes != 0, 0) && ossl_tile_routes_file(file, routes);
 }
 
 /* In the home tile. */
@@ -95,7 +106,8 @@ void *ossl_tile_malloc(size_t size);
 /* These work on a locked tile too.  A block never changes tiles. */
 void *ossl_tile_zalloc(OSSL_TILE *tile, size_t size);
 void *ossl_tile_realloc(void *ptr, size_t size);
-void ossl_tile_free(void *ptr, size_t wipe);
+/* Returns 0, and does nothing, if |ptr| is in no tile. */
+int ossl_tile_free(void *ptr, size_t wipe);
 
 /* export.c */
 
