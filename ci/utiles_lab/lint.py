@@ -194,7 +194,10 @@ def oelint(scope: Scope) -> None:
     metadata = [path for path in metadata if path.suffix != ".conf" or settings in path.parents]
     if not metadata:
         raise _NothingToCheckError("nothing to check: no bitbake metadata")
-    _run([*pytools.command("oelint_adv"), "--quiet", "--release", "wrynose", *metadata])
+    # It wants an override on each line that a bbappend brings in, the lines of classes included.
+    # Ours are guarded as a whole by the distro feature, as test_bbappends.py checks.
+    options = ["--quiet", "--release", "wrynose", "--suppress", "oelint.vars.noncoreoverride"]
+    _run([*pytools.command("oelint_adv"), *options, *metadata])
 
 
 def kas(scope: Scope) -> None:

@@ -3,10 +3,8 @@
 # Adds tiles to a Linux 6.18 recipe that inherits kernel-yocto. The bbappends
 # require this file only if the distro feature is on, so it needs no overrides.
 
-# nooelint: oelint.vars.noncoreoverride
 FILESEXTRAPATHS:prepend := "${THISDIR}/files:"
 
-# nooelint: oelint.vars.noncoreoverride
 UTILES_PATCH_DIR := "${THISDIR}/files/patches"
 
 def utiles_patch_uris(d):
@@ -14,20 +12,17 @@ def utiles_patch_uris(d):
     return " ".join("file://patches/" + name for name in names if name.endswith(".patch"))
 
 # The directory is the only list of patches, so parse again when it changes.
-# nooelint: oelint.task.noanonpython,oelint.vars.noncoreoverride
+# nooelint: oelint.task.noanonpython
 python () {
     bb.parse.mark_dependency(d, d.getVar("UTILES_PATCH_DIR"))
 }
 
 # Expanded now, to keep the layer's path out of the signatures.
-# nooelint: oelint.vars.noncoreoverride
 UTILES_PATCH_URIS := "${@utiles_patch_uris(d)}"
 
-# nooelint: oelint.vars.noncoreoverride
 SRC_URI:append = " file://overlay;subdir=utiles ${UTILES_PATCH_URIS} file://utiles.cfg"
 
 # A commit of its own, so that later patches and devtool can change these files too.
-# nooelint: oelint.vars.noncoreoverride
 utiles_add_overlay() {
     case "${LINUX_VERSION}" in
         6.18 | 6.18.*) ;;
@@ -44,7 +39,6 @@ utiles_add_overlay[doc] = "Copies the new files into the kernel tree"
 utiles_add_overlay[dirs] = "${S}"
 do_patch[prefuncs] += "utiles_add_overlay"
 
-# nooelint: oelint.vars.noncoreoverride
 python utiles_add_lsm() {
     from pathlib import Path
 
@@ -55,7 +49,6 @@ utiles_add_lsm[doc] = "Adds the security module to the machine's CONFIG_LSM"
 do_kernel_configme[postfuncs] += "utiles_add_lsm"
 
 # do_kernel_configcheck only warns, and by default only of options that affect booting.
-# nooelint: oelint.vars.noncoreoverride
 python do_utiles_configcheck() {
     from pathlib import Path
 
