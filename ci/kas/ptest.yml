@@ -13,6 +13,8 @@ local_conf_header:
     CORE_IMAGE_EXTRA_INSTALL += "libutile-benchmarks libutile-ptest ptest-runner"
     PTEST_ENABLED:pn-libutile-harden = "1"
     CORE_IMAGE_EXTRA_INSTALL += "libutile-harden-benchmarks libutile-harden-ptest"
+    PTEST_ENABLED:pn-openssl-tiles = "1"
+    CORE_IMAGE_EXTRA_INSTALL += "openssl-bin openssl-tiles openssl-tiles-ptest"
     PTEST_ENABLED:pn-libutile-policy = "1"
     PTEST_ENABLED:pn-utilectl = "1"
     PTEST_ENABLED:pn-utiles-example = "1"

@@ -34,13 +34,15 @@ export PERL5LIB=$TOP/util/perl:$TOP/external/perl/Text-Template-1.56/lib:$TOP
 export RESULT_D=/tmp/results HARNESS_VERBOSE=1
 unlocks() {{ sed 's/.* hits=\\([0-9]*\\).*/\\1/' /sys/kernel/security/utile/stats; }}
 ln -s /usr/bin/openssl $TOP/apps/openssl
+cat /sys/kernel/security/utile/events >/tmp/events &
 for recipe; do
     mkdir -p $RESULT_D
     before=$(unlocks)
     if ! perl $TOP/test/recipes/$recipe.t >/tmp/log 2>&1; then
-        grep -B12 '^ *not ok' /tmp/log | tail -n 60
-        tail -n 5 /tmp/log
+        grep -B8 '^ *not ok' /tmp/log | head -n 30
+        tail -n 3 /tmp/log
         echo "result $recipe failed"
+        grep origin=user /tmp/events | tail -n 1
     elif grep -q '^1\\.\\.0' /tmp/log || [ "$before" = "$(unlocks)" ]; then
         echo "result $recipe skipped, or used no tile"
     else
@@ -94,6 +96,7 @@ def _stage(recipes: Sequence[Path], top: Path) -> None:
                 if (data := path.with_name(name)).is_dir():
                     shutil.copytree(data, top / "test/recipes" / name, dirs_exist_ok=True)
             shutil.copy(path, top / "test/recipes")
+        shutil.copy(work.source / "Configure", top)
         for name in ("configdata.pm", *scripts):
             shutil.copy(work.build / name, top / name)
         (top / "providers").mkdir()
@@ -111,7 +114,15 @@ def _boot(recipes: Sequence[Path]) -> str:
         _stage(recipes, Path(scratch))
         root = program.prepare(command, [f"{scratch}:{_TOP}"], extras=[_PERL, build.PROTECTED])
         say(f"running {len(recipes)} of OpenSSL's test recipes")
-        return qemu.Guest(Kernel.load("production").build(), root, "virt").output(_TIMEOUT)
+        guest = qemu.Guest(Kernel.load("production").build(), root, "virt")
+        printed = bytearray()
+
+        def show(data: bytes) -> None:
+            printed.extend(data)
+            print(data.decode(errors="replace"), end="", flush=True)
+
+        guest.run(show, show, _TIMEOUT)
+    return printed.decode(errors="replace")
 
 
 def run(tally: Tally) -> None:
@@ -119,7 +130,6 @@ def run(tally: Tally) -> None:
     for first in range(0, len(recipes), _RECIPES_PER_BOOT):
         batch = recipes[first : first + _RECIPES_PER_BOOT]
         output = _boot(batch)
-        print(output, end="", flush=True)
         for path in batch:
             with tally.check(f"openssl-suite.{path.stem}"):
                 if f"result {path.stem} passed\n" not in output:

@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from .. import layout, libutile
+from .. import layout, libutile, lint
 from ..component import Component, Ptest
 from ..meson import Meson
 from . import _openssl_bench, _openssl_suite
@@ -23,6 +23,15 @@ TESTS = Meson(
     description="OpenSSL's ptests and benchmark",
 )
 
+
+def _overlay_flags() -> list[str]:
+    with PROTECTED.configured() as work:
+        work.make("build_generated")
+    # As system headers, upstream's are not checked.
+    upstream = [work.build / "include", work.source / "include", work.source, work.source / "ssl"]
+    return [f"-I{build.OVERLAY}/include", *(f"-isystem{path}" for path in upstream)]
+
+
 COMPONENT = Component(
     paths=[build.RECIPE],
     device=[PROTECTED],
@@ -30,5 +39,6 @@ COMPONENT = Component(
     builds={"OpenSSL": PROTECTED, TESTS.title: TESTS},
     ptests=[Ptest(RUN_PTEST)],
     slow_parts={"openssl-suite": _openssl_suite.run},
+    tidy=[TESTS, lint.CFiles([build.OVERLAY], flags=_overlay_flags, needs=build.NEEDS)],
     bench=partial(_openssl_bench.run, TESTS),
 )
