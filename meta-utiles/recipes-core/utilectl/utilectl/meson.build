@@ -57,3 +57,9 @@ executable('utilectl',
   ],
   install: true,
 )
+
+install_man('man/utilectl.1')
+
+if get_option('tests')
+  subdir('tests')
+endif
