@@ -40,6 +40,14 @@ repos:
     layers:
       meta-poky:
 
+  meta-openembedded:
+    url: https://git.openembedded.org/meta-openembedded
+    commit: 6bf0d8ad57b33950bab4c7f6c037e1ccb6f6e2eb
+    path: layers/meta-openembedded
+    layers:
+      meta-oe:
+      meta-webserver:
+
   meta-raspberrypi:
     url: https://github.com/agherzan/meta-raspberrypi
     commit: f62c67921474370829d24a4fa01ef88543f3906b

@@ -19,3 +19,6 @@ local_conf_header:
     PTEST_ENABLED:pn-utilectl = "1"
     PTEST_ENABLED:pn-utiles-example = "1"
     CORE_IMAGE_EXTRA_INSTALL += "libutile-policy-ptest utilectl-ptest utiles-example-ptest"
+    # This package has a module that gives away httpd's memory.
+    PTEST_ENABLED:pn-apache2 = "1"
+    CORE_IMAGE_EXTRA_INSTALL += "apache2-ptest"

@@ -9,6 +9,7 @@ LICENSE = "MIT"
 IMAGE_INSTALL = "\
     packagegroup-core-boot \
     kernel-modules \
+    apache2 \
     libutile \
     libutile-examples \
     utilectl \

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: MIT
+#
+# httpd with its secrets in tiles; see docs/httpd.md. The bbappend requires this
+# file only if the distro feature is on. apache2-native gets none of it.
+
+FILESEXTRAPATHS:prepend := "${THISDIR}/files:${THISDIR}/files/overlay:${THISDIR}/..:"
+
+DEPENDS:append:class-target = " libutile libutile-policy nghttp2"
+
+SRC_URI:append:class-target = " \
+    file://modules;subdir=${S} \
+    file://patches/0001-mod_ssl-keep-the-HMAC-key-of-a-ticket-key-file.patch \
+    file://patches/0002-mod_ssl-wipe-pass-phrases.patch \
+    file://patches/0003-mod_ssl-keep-its-own-secrets-in-tiles.patch \
+    file://patches/0004-mod_cgid-drop-the-tiles-in-the-daemon.patch \
+    file://census \
+    file://service \
+    file://tests \
+"
+
+inherit ptest useradd utiles-harden
+
+# The policy. The lab reads these lines too.
+UTILES_PROGRAMS = "httpd"
+UTILES_VIOLATION = "kill-process"
+UTILES_KEYS = "process"
+UTILES_SESSIONS = "shared"
+UTILES_EXPORT = "deny"
+
+USERADD_PACKAGES = "${PN}"
+USERADD_PARAM:${PN} = "--system --user-group --no-create-home --home-dir / --shell ${base_sbindir}/nologin --comment 'Apache HTTP Server' apache2"
+
+# The event MPM needs thread-safe pollsets, which APR has: its recipe turns epoll on.
+EXTRA_OECONF:append:class-target = " \
+    --enable-cgi \
+    --enable-cgid \
+    --enable-dropcaps \
+    --enable-http2 \
+    --enable-mpms-shared=all \
+    --with-mpm=event \
+    ac_cv_have_threadsafe_pollset=yes \
+"
+
+UTILES_HTTPD_MAKE = "\
+    DESTDIR=${D} \
+    datadir=${datadir} \
+    libexecdir=${libexecdir} \
+    localstatedir=${localstatedir} \
+    sbindir=${sbindir} \
+    sysconfdir=${sysconfdir} \
+    sysusersdir=${nonarch_libdir}/sysusers.d \
+    unitdir=${systemd_system_unitdir} \
+    ptest_dir=${PTEST_PATH} \
+    census_dir=${UNPACKDIR}/census \
+"
+
+do_install:append:class-target() {
+    oe_runmake -C ${UNPACKDIR}/service ${UTILES_HTTPD_MAKE} install
+
+    if ${@bb.utils.contains('DISTRO_FEATURES', 'systemd', 'true', 'false', d)}; then
+        oe_runmake -C ${UNPACKDIR}/service ${UTILES_HTTPD_MAKE} install-systemd
+        # The unit makes these directories, for its own user.
+        rm -r ${D}${sysconfdir}/tmpfiles.d
+    fi
+    # The init script looks for the PID file here.
+    sed -i 's,/run/httpd.pid,/run/apache2/httpd.pid,' ${D}${sysconfdir}/init.d/${BPN}
+}
+
+do_compile_ptest() {
+    mkdir -p ${B}/utiles-tests
+    includes="-I${B}/include -I${S}/include -I${S}/os/unix -I${S}/modules/ssl"
+    oe_runmake -C ${B}/utiles-tests -f ${UNPACKDIR}/tests/Makefile ${UTILES_HTTPD_MAKE} \
+        HTTPD_CPPFLAGS="$includes $(pkg-config --cflags apr-1 apr-util-1)"
+}
+
+do_install_ptest() {
+    oe_runmake -C ${B}/utiles-tests -f ${UNPACKDIR}/tests/Makefile ${UTILES_HTTPD_MAKE} install
+}
+
+FILES:${PN}:append:class-target = " ${systemd_system_unitdir} ${nonarch_libdir}/sysusers.d"
+CONFFILES:${PN}:append:class-target = " ${sysconfdir}/${BPN}/conf.d/tls.conf"
+
+RDEPENDS:${PN}:append:class-target = " openssl-bin"
+RDEPENDS:${PN}-ptest:append:class-target = " coreutils curl"
+RRECOMMENDS:${PN}-ptest:append:class-target = " systemd-analyze"
