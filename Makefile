@@ -6,7 +6,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: help demo test test-full bench lint shell python
 
 help:
-	@echo 'make demo       show a leak of a private key, and a tile stopping it'
+	@echo 'make demo       show httpd leaking its private key, and tiles stopping it'
 	@echo 'make test       run the linters and every test'
 	@echo 'make test-full  the same, with long random tests and the selftests of Linux'
 	@echo 'make bench      print the benchmark tables'

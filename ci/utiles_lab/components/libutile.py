@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """libutile, whose tests are also the kernel's."""
 
-from .. import bench, demo, layout, libutile, long_runs, ptest
+from .. import bench, layout, libutile, long_runs, ptest
 from ..component import Component
 from ..tally import Tally
 
@@ -25,6 +25,5 @@ COMPONENT = Component(
     parts={"ptest": _ptests},
     slow_parts={"ptest-swapped": _ptests_swapped, **long_runs.PARTS},
     bench=bench.run,
-    demo=demo.run,
     tidy=[libutile.FULL],
 )
