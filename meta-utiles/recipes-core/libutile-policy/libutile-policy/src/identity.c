@@ -2,25 +2,40 @@
 /* Which program is this? */
 #include "identity.h"
 
-#include <sys/auxv.h>
-
 #include "error.h"
 
 #define SELF		"/proc/self/exe"
 #define DELETED		" (deleted)"
 #define LINKS_MAX	40
 
+/* Looks at the part of @path before @end. */
+static bool look_at(char *path, char *end, struct statx *status)
+{
+	char next = *end;
+	long result;
+
+	*end = '\0';
+	result = sys_statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, status);
+	*end = next;
+	return result == 0;
+}
+
 /* Whether only root can change what the name at @name, within @path, leads to. */
 static bool in_root_directory(char *path, char *name)
 {
 	struct statx status;
-	char first = *name;
-	long result;
 
-	*name = '\0';
-	result = sys_statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &status);
-	*name = first;
-	return result == 0 && only_root_writes(&status);
+	if (!look_at(path, name, &status) || status.stx_uid)
+		return false;
+	if (only_root_writes(&status))
+		return true;
+	if (!(status.stx_mode & S_ISVTX))
+		return false;
+
+	/* As in an initramfs: others may add names, but none for a directory of root's. */
+	while (*name && *name != '/')
+		name++;
+	return look_at(path, name, &status) && S_ISDIR(status.stx_mode) && !status.stx_uid;
 }
 
 static bool in_root_directories(char *path)
@@ -96,8 +111,10 @@ static COLD bool resolve(const char *name, bool secure, char path[PATH_MAX])
 	return end > path;
 }
 
-bool utile_policy_identify(const char *started_as, bool secure, char path[PATH_MAX], char *error)
+bool utile_policy_identify(const struct launch *launch, char path[PATH_MAX], char *error)
 {
+	const char *started_as = launch->path;
+	const bool secure = launch->secure;
 	const long suffix = sizeof(DELETED) - 1;
 	struct statx status;
 	bool aliased = false;
@@ -130,7 +147,7 @@ bool utile_policy_identify(const char *started_as, bool secure, char path[PATH_M
 	}
 
 	/* "ld.so PROGRAM": the dynamic linker puts the program in AT_EXECFN. */
-	if (!secure && started_as && text_after(path_base(path), "ld-") && !getauxval(AT_BASE) &&
+	if (!secure && started_as && text_after(path_base(path), "ld-") && !launch->interpreted &&
 	    !resolve(started_as, false, path)) {
 		utile_policy_error(error, started_as, 0, "cannot find the program's real path");
 		return false;
