@@ -5,7 +5,9 @@
  * Runs each shell command as nobody, and prints its nanoseconds and its peak resident kilobytes.
  * A command's own output is shown only if it fails.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <err.h>
 #include <grp.h>
 #include <stdio.h>

@@ -22,3 +22,5 @@ local_conf_header:
     # This package has a module that gives away httpd's memory.
     PTEST_ENABLED:pn-apache2 = "1"
     CORE_IMAGE_EXTRA_INSTALL += "apache2-ptest"
+    PTEST_ENABLED:pn-leveldb = "1"
+    CORE_IMAGE_EXTRA_INSTALL += "leveldb-ptest"

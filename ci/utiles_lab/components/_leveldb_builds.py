@@ -74,7 +74,11 @@ def _copy_programs(pattern: str, work: Workspace, into: Path) -> None:
 
 
 def _build(
-    name: str, options: Sequence[str], needs: Sequence[Build], programs: str = "", tiles: bool = True
+    name: str,
+    options: Sequence[str],
+    needs: Sequence[Build],
+    programs: str = "",
+    tiles: bool = True,
 ) -> Upstream:
     return Upstream(
         name,

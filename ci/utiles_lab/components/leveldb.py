@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .. import host, program, qemu
-from ..component import Component, Ptest
+from ..component import Build, Component, Ptest
 from ..errors import LabError
 from ..kernel import Kernel
 from ..steps import say
@@ -40,7 +40,7 @@ class _Overlay:
 
 
 def _upstream_test(name: str) -> None:
-    needs = [builds.TESTS, builds.SNAPPY, builds.BENCHMARK]
+    needs: list[Build] = [builds.TESTS, builds.SNAPPY, builds.BENCHMARK]
     root = program.prepare([f"{builds.PROGRAMS}/{name}"], extras=needs)
     say(f"running LevelDB's {name}")
     guest = qemu.Guest(Kernel.load("production").build(), root, "virt")

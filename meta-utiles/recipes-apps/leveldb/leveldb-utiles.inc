@@ -3,7 +3,6 @@
 # Keeps each database in a tile. The bbappend requires this file only if the
 # distro feature is on. Native and SDK builds stay as they are.
 
-# nooelint: oelint.vars.fileextrapaths
 FILESEXTRAPATHS:prepend := "${THISDIR}/files:${THISDIR}/..:${THISDIR}/../../recipes-core/libutile/libutile:"
 
 DEPENDS:append:class-target = " libutile libutile-policy"
@@ -19,7 +18,10 @@ SRC_URI:append:class-target = " \
     file://tests/run-ptest;subdir=utiles \
 "
 
+# The overlay's.
+# nooelint: oelint.append.protvars.LICENSE,oelint.var.order.LICENSE
 LICENSE:append:class-target = " & MIT"
+# nooelint: oelint.append.protvars.LIC_FILES_CHKSUM
 LIC_FILES_CHKSUM:append:class-target = " file://tiles/tile.h;endline=1;md5=6ec41034e04432ee375d0e14fba596f4"
 
 # The recipe builds its own tests only with the distro feature ptest, yet always installs them.
@@ -37,6 +39,7 @@ utiles_add_overlay() {
     install -d ${S}/tiles/support
     cp -R ${UNPACKDIR}/utiles/census ${UNPACKDIR}/utiles/tests ${S}/tiles/support
 }
+utiles_add_overlay[doc] = "Adds the new files to the source"
 UTILES_ADD_OVERLAY = ""
 UTILES_ADD_OVERLAY:class-target = "utiles_add_overlay"
 do_patch[prefuncs] += "${UTILES_ADD_OVERLAY}"

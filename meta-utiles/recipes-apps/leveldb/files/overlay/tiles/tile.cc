@@ -158,8 +158,8 @@ Status Tile::Failure(int error) const {
   return Status::IOError(dbname_ + ": cannot unlock the tile", std::strerror(error));
 }
 
-void Tile::Schedule(Env* env, std::function<void()> job,
-                    std::function<void(const Status&)> failed) {
+void Tile::Schedule(Env* env, const std::function<void()>& job,
+                    const std::function<void(const Status&)>& failed) {
   using Task = std::function<void()>;
 
   gate_.Admit();

@@ -56,7 +56,8 @@ class Tile {
   }
 
   // From inside a call: has `env` run `job` as RunPrivately() would, or else `failed`.
-  void Schedule(Env* env, std::function<void()> job, std::function<void(const Status&)> failed);
+  void Schedule(Env* env, const std::function<void()>& job,
+                const std::function<void(const Status&)>& failed);
 
   Status Restrict(const std::vector<pid_t>& threads);
 
