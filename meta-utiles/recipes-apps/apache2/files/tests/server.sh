@@ -70,7 +70,8 @@ start_server() {
 	stop_server
 	: >"$work/error_log"
 	field violations <"$SECURITYFS/stats" >"$work/violations"
-	UTILES_POLICY=$work/policy.conf "$HTTPD" -d "$work" -f "$ptest/conf/base.conf" \
+	# With no terminal, the built-in dialog reads pass phrases from standard input.
+	UTILES_POLICY=$work/policy.conf setsid "$HTTPD" -d "$work" -f "$ptest/conf/base.conf" \
 		-C "Define work $work" -C "Define ptest $ptest" -C "Define port $PORT" \
 		-C "Define mpm $start_mpm" -c "Include $ptest/conf/$start_file" "$@" -k start ||
 		fail "the server did not start"

@@ -91,6 +91,15 @@ default_ticket_keys() {
 	finds_nothing
 }
 
+client_certificates() {
+	cat "$work/cache.test.crt" "$work/cache.test.key" >"$work/client.pem"
+	start_server event proxy.conf
+	! fetch locked.test / || fail "it wanted no certificate"
+	resumes locked.test -tls1_2 -cert "$work/client.pem"
+	expect served "$(fetch rsa.test /)"
+	finds_nothing
+}
+
 # refuses PATTERN [OPTION...]: a server that must not start.
 refuses() {
 	refuses_pattern=$1
@@ -112,9 +121,11 @@ broken_policy() {
 	refuses "policy.conf:2"
 }
 
+check passphrase.typed start_with_dialog builtin
 check passphrase.from_pipe start_with_dialog "|$work/type"
 check default_ticket_keys default_ticket_keys
 check passphrase.control finds_planted_passphrase
+check proxy_with_client_certificate client_certificates
 check passphrase.wrong refuses "Pass phrase incorrect" -C "Define dialog exec:/bin/echo"
 check ticket_key_file.too_short short_ticket_key
 check broken_policy broken_policy
