@@ -27,6 +27,9 @@ UTILES_KEYS = "process"
 UTILES_SESSIONS = "shared"
 UTILES_EXPORT = "deny"
 
+# As an alternative the program would be httpd.apache2, and so would the name of its policy.
+ALTERNATIVE:${PN}:remove = "httpd"
+
 USERADD_PACKAGES = "${PN}"
 USERADD_PARAM:${PN} = "--system --user-group --no-create-home --home-dir / --shell ${base_sbindir}/nologin --comment 'Apache HTTP Server' apache2"
 
@@ -62,14 +65,18 @@ do_install:append:class-target() {
         # The unit makes these directories, for its own user.
         rm -r ${D}${sysconfdir}/tmpfiles.d
     fi
+    # Out of the document root, to where the -doc package expects it.
+    mv ${D}${datadir}/${BPN}/default-site/htdocs/manual ${D}${datadir}/${BPN}
     # The init script looks for the PID file here.
     sed -i 's,/run/httpd.pid,/run/apache2/httpd.pid,' ${D}${sysconfdir}/init.d/${BPN}
 }
 
 do_compile_ptest() {
-    mkdir -p ${B}/utiles-tests
+    rm -rf ${B}/utiles-tests
+    mkdir ${B}/utiles-tests
     includes="-I${B}/include -I${S}/include -I${S}/os/unix -I${S}/modules/ssl"
     oe_runmake -C ${B}/utiles-tests -f ${UNPACKDIR}/tests/Makefile ${UTILES_HTTPD_MAKE} \
+        CFLAGS="-ffile-prefix-map=${UNPACKDIR}=${TARGET_DBGSRC_DIR} ${CFLAGS}" \
         HTTPD_CPPFLAGS="$includes $(pkg-config --cflags apr-1 apr-util-1)"
 }
 
