@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import host, program, qemu
+from .. import host, lint, program, qemu
 from ..component import Build, Component, Ptest
 from ..errors import LabError
 from ..kernel import Kernel
@@ -66,5 +66,5 @@ COMPONENT = Component(
     ],
     slow_parts={"leveldb-upstream": _upstream_tests},
     bench=_leveldb_bench.run,
-    tidy=[_Overlay()],
+    tidy=[_Overlay(), lint.CFiles([builds.CENSUS / "readable.c"])],
 )
