@@ -7,9 +7,13 @@ import os
 import shutil
 import signal
 import sys
+import time
+from contextlib import closing
+from functools import partial
 from typing import NoReturn
 
-from . import bench, demo, kernel, libutile, lint, program, qemu, suite
+from . import component, kernel, libutile, lint, program, qemu, suite
+from .device import Device, UnitsFailedError
 from .errors import LabError, Status
 from .kernel import Kernel
 from .steps import say
@@ -38,19 +42,35 @@ def _write_all(fd: int, data: bytes) -> None:
 
 
 def _guest(args: argparse.Namespace, argv: list[str]) -> qemu.Guest:
-    if args.device:
-        raise LabError("--device is not available yet: there is only the minimal guest")
-    root = program.prepare(argv, args.file)
+    root = program.prepare(argv, args.file, component.extras([], args.components))
     return qemu.Guest(Kernel.load(args.kernel).build(), root, args.machine, args.count)
+
+
+def _device(args: argparse.Namespace, argv: list[str]) -> Device:
+    extras = component.extras(argv, args.components)
+    return Device(args.machine, args.kernel, args.count, extras, args.file)
 
 
 def _run(args: argparse.Namespace) -> int:
     argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
     if not argv or not argv[0]:
         raise LabError("run needs a PROGRAM; see ci/lab run --help")
-    return _guest(args, argv).run(
-        lambda data: _write_all(1, data), lambda data: _write_all(2, data), args.timeout
-    )
+    # A mistyped name should not wait for a build.
+    program.is_source(argv[0])
+    stdout, stderr = partial(_write_all, 1), partial(_write_all, 2)
+    if not args.device:
+        return _guest(args, argv).run(stdout, stderr, args.timeout)
+
+    with closing(_device(args, argv)) as device:
+        command = program.add_program(device.root, argv)
+        device.make_disk()
+        deadline = time.monotonic() + args.timeout
+        try:
+            device.start(args.timeout)
+        except UnitsFailedError as error:
+            # The program may be how the user means to find out why.
+            say(str(error))
+        return device.stream(command, stdout, stderr, deadline - time.monotonic())
 
 
 def _shell(args: argparse.Namespace) -> int:
@@ -59,6 +79,14 @@ def _shell(args: argparse.Namespace) -> int:
     columns, rows = shutil.get_terminal_size()
     script = 'stty rows "$1" cols "$2"; TERM=$3 exec sh'
     terminal = [str(rows), str(columns), os.environ.get("TERM", "vt100")]
+    if args.device:
+        booted = "systemctl is-system-running --wait --quiet || systemctl --failed --no-pager"
+        # BusyBox's shell edits lines, and Debian's does not.
+        script = f"{booted}; {script.replace('exec sh', 'exec busybox sh')}"
+        with closing(_device(args, [])) as device:
+            say(f"booting the device on {args.machine}; leave with exit")
+            device.interact(["/bin/sh", "-c", script, "sh", *terminal])
+        return 0
     guest = _guest(args, ["/bin/sh", "-c", script, "sh", *terminal])
     say(f"booting {args.machine}; the examples are in {libutile.EXAMPLES}; leave with exit")
     guest.interact()
@@ -70,19 +98,23 @@ def _build(args: argparse.Namespace) -> int:
     return 0
 
 
-def _demo(_args: argparse.Namespace) -> int:
-    print(demo.run())
+def _demo(args: argparse.Namespace) -> int:
+    for name, each in component.load().items():
+        if each.demo and name in (args.only or [name]):
+            print(each.demo(), flush=True)
     return 0
 
 
-def _bench(_args: argparse.Namespace) -> int:
-    print(bench.run())
+def _bench(args: argparse.Namespace) -> int:
+    for name, each in component.load().items():
+        if each.bench and name in (args.only or [name]):
+            print(each.bench(), end="\n\n", flush=True)
     return 0
 
 
 def _lint(args: argparse.Namespace) -> int:
     tally = Tally()
-    lint.run(tally, args.only)
+    lint.run(tally, args.only, lint.Scope.parse(args.what))
     return tally.finish()
 
 
@@ -93,6 +125,7 @@ def _test(args: argparse.Namespace) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    components = component.load()
     which_kernel = _Parser(add_help=False)
     which_kernel.add_argument(
         "--kernel", choices=kernel.NAMES, default="production", help="default: %(default)s"
@@ -111,7 +144,17 @@ def _parser() -> argparse.ArgumentParser:
         metavar="HOST[:GUEST]",
         help="copy a file or directory to the guest, by default into /tmp, where programs start",
     )
-    guest.add_argument("--device", action="store_true", help="not available yet")
+    guest.add_argument(
+        "--with",
+        action="append",
+        default=[],
+        dest="components",
+        choices=[name for name, each in components.items() if each.extras],
+        help="also install this component's tests, examples and benchmarks",
+    )
+    guest.add_argument(
+        "--device", action="store_true", help="boot the full device, with systemd and every service"
+    )
 
     parser = _Parser(prog="ci/lab", description="Runs µTiles in an emulator. See docs/lab.md.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -146,15 +189,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     build.set_defaults(command=_build)
 
-    commands.add_parser("demo", help="stop a leak with a tile").set_defaults(command=_demo)
-    commands.add_parser("bench", help="print the benchmark tables").set_defaults(command=_bench)
+    demo = commands.add_parser("demo", help="stop a leak with a tile")
+    with_demo = [name for name, each in components.items() if each.demo]
+    demo.add_argument("--only", action="append", default=[], choices=with_demo)
+    demo.set_defaults(command=_demo)
+    bench = commands.add_parser("bench", help="print the benchmark tables")
+    with_bench = [name for name, each in components.items() if each.bench]
+    bench.add_argument("--only", action="append", default=[], choices=with_bench)
+    bench.set_defaults(command=_bench)
 
     linters = commands.add_parser("lint", help="run the linters")
-    linters.add_argument("--only", action="append", default=[], choices=list(lint.LINTERS))
+    linters.add_argument("--only", action="append", default=[], choices=list(lint.linters()))
+    linters.add_argument(
+        "what", nargs="*", metavar="COMPONENT|PATH", help="check only these; default: everything"
+    )
     linters.set_defaults(command=_lint)
     tests = commands.add_parser("test", help="run the linters and every test")
     parts = tests.add_mutually_exclusive_group()
-    parts.add_argument("--only", action="append", default=[], choices=list(suite.PARTS))
+    parts.add_argument("--only", action="append", default=[], choices=list(suite.parts()))
     parts.add_argument("--full", action="store_true", help="add the parts that take long")
     tests.set_defaults(command=_test)
     return parser
