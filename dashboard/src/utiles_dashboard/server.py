@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: MIT
+"""Runs gunicorn for each port, and housekeeping beside them. If one of them ends, all do."""
+
+import contextlib
+import functools
+import ipaddress
+import multiprocessing
+import multiprocessing.connection
+import os
+import resource
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+from gunicorn.workers.gthread import ThreadWorker
+
+from . import housekeeping, tls
+from .errors import DashboardError
+from .settings import Settings
+from .web import create_app
+
+REQUEST_DEADLINE_S = 60
+_UPLOAD_DEADLINE_S = 1800
+
+
+@dataclass(frozen=True)
+class Listener:
+    host: str
+    port: int
+    certificate: tuple[Path, Path] | None
+    devices_only: bool = False
+
+    def bind(self, settings: Settings) -> socket.socket:
+        try:
+            found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
+            family, *_, address = min(found, key=lambda item: item[0])
+            is_loopback = ipaddress.ip_address(address[0]).is_loopback
+            if not (is_loopback or self.certificate or settings.behind_proxy):
+                raise DashboardError(
+                    f"{self.host} can be reached from other machines, so it needs TLS: give"
+                    " --tls-cert and --tls-key, or --tls-self-signed NAME, or --behind-proxy"
+                )
+            return socket.create_server(address, family=family, backlog=2048)
+        except OSError as error:
+            raise DashboardError(
+                f"cannot listen on {self.host} port {self.port}: {error.strerror}"
+            ) from None
+
+    def url(self, bound: socket.socket) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'https' if self.certificate else 'http'}://{host}:{bound.getsockname()[1]}"
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """gunicorn's own would wait for ever for a device that lost its link in mid-request."""
+
+    def init_process(self) -> None:
+        self.deadlines: dict[Any, float] = {}
+        super().init_process()
+
+    def handle(self, conn: Any) -> Any:
+        self.deadlines[conn] = time.monotonic() + REQUEST_DEADLINE_S
+        try:
+            return super().handle(conn)
+        finally:
+            del self.deadlines[conn]
+
+    def handle_request(self, req: Any, conn: Any) -> Any:
+        # Without an admin's key this is refused before its body is read.
+        if (req.method, req.path) == ("POST", "/api/v1/symbols"):
+            self.deadlines[conn] += _UPLOAD_DEADLINE_S
+        return super().handle_request(req, conn)
+
+    def notify(self) -> None:
+        super().notify()
+        now = time.monotonic()
+        for conn, deadline in self.deadlines.copy().items():
+            if deadline < now:
+                with contextlib.suppress(OSError):
+                    # Below TLS, which the waiting thread is using.
+                    socket.socket.shutdown(conn.sock, socket.SHUT_RDWR)
+
+
+class _Gunicorn(BaseApplication):  # type: ignore[misc]
+    def __init__(self, options: dict[str, Any], factory: Callable[[], Flask]) -> None:
+        self._options = options
+        self.load = factory
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+
+class _Arbiter(Arbiter):  # type: ignore[misc]
+    def manage_workers(self) -> None:
+        if not _supervised():
+            raise StopIteration
+        super().manage_workers()
+
+
+def _supervised() -> bool:
+    parent = multiprocessing.parent_process()
+    return parent is not None and parent.pid == os.getppid()
+
+
+def _serve(settings: Settings, listener: Listener, bound: socket.socket, workers: int) -> None:
+    options = {
+        "bind": f"fd://{bound.detach()}",
+        "workers": workers,
+        "worker_class": Worker,
+        "threads": 32,
+        "worker_connections": 4000,
+        # A handshake is slow on a device, so its connection outlasts the pause between reports.
+        "keepalive": settings.report_interval + 15,
+        "timeout": 120,
+        "graceful_timeout": 5,
+        "loglevel": "warning",
+        # Only --behind-proxy makes us believe a forwarding header.
+        "forwarded_allow_ips": "",
+        "control_socket_disable": True,
+    }
+    if listener.certificate:
+        context = tls.context(*listener.certificate)
+        options["certfile"], options["keyfile"] = map(str, listener.certificate)
+        options["ssl_context"] = lambda _config, _default: context
+    factory = functools.partial(create_app, settings, devices_only=listener.devices_only)
+    _Arbiter(_Gunicorn(options, factory)).run()
+
+
+def _keep_house(settings: Settings) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    housekeeping.run(settings, _supervised)
+
+
+def _raise_file_limit() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+def run(settings: Settings, listeners: Sequence[Listener], workers: int) -> None:
+    for listener in listeners:
+        if listener.certificate:
+            tls.context(*listener.certificate)
+    sockets = [listener.bind(settings) for listener in listeners]
+    _raise_file_limit()
+    fork = multiprocessing.get_context("fork")
+    children = []
+    for listener, bound in zip(listeners, sockets, strict=True):
+        what = "Devices report to" if listener.devices_only else "The dashboard is at"
+        print(what, listener.url(bound), flush=True)
+        children.append(fork.Process(target=_serve, args=(settings, listener, bound, workers)))
+        children[-1].start()
+        bound.close()
+    children.append(fork.Process(target=_keep_house, args=(settings,)))
+    children[-1].start()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(0))
+    try:
+        multiprocessing.connection.wait([child.sentinel for child in children])
+        raise DashboardError("a part of the server has stopped; see the messages above")
+    finally:
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.join()

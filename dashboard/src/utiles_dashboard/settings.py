@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: MIT
+"""What the command line sets."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    database: str | None = None
+    report_interval: int = 30
+    retention_days: int = 30
+    max_size: int = 10 << 30
+    # Browsers reach this server by HTTPS, directly or through a proxy.
+    https: bool = False
+    behind_proxy: bool = False
+    # For the instructions on enrolling: where devices connect, if not where browsers do.
+    device_url: str | None = None
+    device_port: int | None = None
+    self_signed: bool = False
+
+    @property
+    def symbols(self) -> Path:
+        return self.data / "symbols"
+
+    @property
+    def tls(self) -> Path:
+        return self.data / "tls"

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: MIT
+"""The three requests of a device."""
+
+import logging
+import zlib
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from .. import clock, enrolment, ingest, protocol
+from ..database import Row, upsert
+from ..errors import DashboardError
+from ..schema import device_metrics
+from . import security
+from .context import db, services
+
+MAX_BODY = 1 << 20
+_MAX_ENROLMENT = 4 << 10
+GZIP = 16 + zlib.MAX_WBITS
+
+blueprint = Blueprint("device_api", __name__, url_prefix="/api/v1/device")
+_log = logging.getLogger(__name__)
+
+
+def _too_large(limit: int, when: str = "") -> DashboardError:
+    return DashboardError(f"the body is over {limit} bytes{when}", "too-large", 413)
+
+
+def _body(limit: int) -> bytes:
+    if request.content_length is None:
+        raise DashboardError("the request needs a Content-Length", "length-required", 411)
+    if request.content_length > limit:
+        raise _too_large(limit)
+    request.max_content_length = limit
+    body = request.get_data()
+    if len(body) < request.content_length:
+        raise DashboardError("the connection ended before the body", "bad-request", 400)
+    encoding = request.headers.get("Content-Encoding", "identity").lower()
+    if encoding == "identity":
+        return body
+    if encoding != "gzip":
+        raise DashboardError("Content-Encoding: expected gzip or none")
+    decompressor = zlib.decompressobj(GZIP)
+    try:
+        plain = decompressor.decompress(body, limit + 1)
+    except zlib.error as error:
+        raise DashboardError(f"the body is not gzip: {error}") from None
+    if len(plain) > limit:
+        raise _too_large(limit, " when decompressed")
+    if not decompressor.eof or decompressor.unused_data:
+        raise DashboardError("the body is not one whole gzip stream")
+    return plain
+
+
+def _device() -> Row:
+    try:
+        # The body may be slow to come, so the connection is not kept.
+        with db().read() as own:
+            device = enrolment.authenticate(own, security.bearer())
+    except DashboardError as error:
+        security.refuse(error)
+    services().device_limit.hit(device.id)
+    return device
+
+
+@blueprint.post("/enrol")
+@security.public
+def enrol() -> ResponseReturnValue:
+    interval_s = services().interval_s()
+    try:
+        fields = protocol.Fields.parse(_body(_MAX_ENROLMENT))
+        device, is_new = enrolment.enrol(db(), fields, interval_s)
+    except DashboardError as error:
+        security.refuse(error)
+    answer = {"device": device.uid, "name": device.name, "interval_s": interval_s}
+    return answer, 201 if is_new else 200
+
+
+@blueprint.post("/report")
+@security.public
+def report() -> ResponseReturnValue:
+    device = _device()
+    try:
+        parsed = protocol.report(protocol.Fields.parse(_body(MAX_BODY)))
+    except DashboardError as error:
+        _log.warning("refused a report from device %s: %s", device.uid, error)
+        raise
+    interval_s = services().interval_s()
+    outcome = ingest.store(db(), services().symbols, device.id, parsed, interval_s)
+    answer = {"stored": outcome.stored, "duplicates": outcome.duplicates, "interval_s": interval_s}
+    if not parsed.problems:
+        return answer
+    first, *others = parsed.problems
+    message = first + (f" (and {len(others)} more)" if others else "")
+    _log.warning("left out part of a report from device %s: %s", device.uid, message)
+    return answer | {"error": {"code": "partly-stored", "message": message}}, 422
+
+
+@blueprint.put("/metrics")
+@security.public
+def metrics() -> ResponseReturnValue:
+    device = _device()
+    page = _body(MAX_BODY)
+    is_compressed = request.headers.get("Content-Encoding", "").lower() == "gzip"
+    body = request.get_data() if is_compressed else zlib.compress(page, 1, GZIP)
+    with db().write() as own:
+        row = {"device_id": device.id, "time": clock.now(), "body": body}
+        upsert(own, device_metrics, [row], replace=("time", "body"))
+    return "", 204

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: MIT
+"""Who may make a request, and the headers of every answer. A view is private unless marked."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+from flask import Flask, Response, current_app, g, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from .. import credentials
+from ..errors import DashboardError
+from ..protocol import clean
+from .context import connection, services
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+_READING = ("GET", "HEAD", "OPTIONS")
+
+_log = logging.getLogger(__name__)
+
+
+def _needs(role: str | None) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        view.role = role  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+# Without a mark, reading takes a viewer and changing takes an admin.
+public = _needs(None)
+any_user = _needs("viewer")
+admin_only = _needs("admin")
+
+
+def is_for_programs() -> bool:
+    return request.path.startswith(("/api/", "/prometheus/", "/metrics", "/healthz"))
+
+
+def bearer() -> str:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
+def refuse(error: DashboardError) -> NoReturn:
+    """Only refusals count against an address: good devices may share it with a bad one."""
+    services().refusal_limit.hit(request.remote_addr)
+    raise error
+
+
+def audit(action: str) -> None:
+    _log.info("%s: %s", g.principal.name, clean(action))
+
+
+def _identify() -> credentials.Principal | None:
+    if is_for_programs():
+        if key := bearer():
+            return credentials.key_holder(connection(), key)
+        if request.method not in _READING:
+            return None
+    return credentials.session_user(connection(), session["id"]) if "id" in session else None
+
+
+def _authorise() -> ResponseReturnValue | None:
+    if request.endpoint in (None, "static"):
+        return None
+    view = current_app.view_functions[request.endpoint]
+    role = getattr(view, "role", "viewer" if request.method in _READING else "admin")
+    if role is None:
+        return None
+    if (principal := _identify()) is None:
+        if is_for_programs():
+            refuse(DashboardError("this needs a valid API key", "unauthorized", 401))
+        here = request.full_path.rstrip("?") if request.method == "GET" else "/"
+        return redirect(url_for("account.login", next=None if here == "/" else here))
+    g.principal = principal
+    # Prometheus asks once for every device, however many there are.
+    if request.endpoint != "prometheus.device_metrics":
+        services().user_limit.hit(principal.name)
+    if role == "admin" and principal.role != "admin":
+        raise DashboardError("this needs the admin role", "forbidden", 403)
+    return None
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"
+    settings = services().settings
+    # A browser lets nobody accept a self-signed certificate on a host that has sent this.
+    if settings.https and not settings.self_signed:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    return response
+
+
+def install(app: Flask) -> None:
+    app.before_request(_authorise)
+    app.after_request(_add_headers)
