@@ -226,9 +226,9 @@ def _move(connection: sa.Connection, site: int, diagnosis: Diagnosis) -> None:
     connection.execute(
         site_devices.update().where(site_devices.c.site_id == site), {"fault_id": target}
     )
-    _recount(connection, target)
+    recount(connection, target)
     if connection.scalar(sa.select(sa.exists().where(sites.c.fault_id == old.id))):
-        _recount(connection, old.id)
+        recount(connection, old.id)
         return
     aliases = fault_aliases.update().where(fault_aliases.c.fault_id == old.id)
     connection.execute(aliases, {"fault_id": target})
@@ -255,7 +255,7 @@ def _inherit(connection: sa.Connection, site: int, old: Row, new: Row) -> dict[s
     return changes
 
 
-def _recount(connection: sa.Connection, fault: int) -> None:
+def recount(connection: sa.Connection, fault: int) -> None:
     def over_images(column: sa.ColumnElement[Any]) -> sa.Select[Any]:
         return (
             sa.select(column).select_from(site_images.join(sites)).where(sites.c.fault_id == fault)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import REGCLASS
 
 from . import clock, credentials, grouping, policies, schema, series
 from .database import Database, count
@@ -24,20 +25,21 @@ _POSTGRESQL_EVENT_BYTES = 400
 _log = logging.getLogger(__name__)
 
 
-def size(db: Database) -> int:
-    """The bytes in use, without free space that the database will fill again."""
+def excess(db: Database, limit: int) -> int:
+    """The bytes in use above a limit. Free space that the database will fill is not in use."""
     with db.read() as connection:
         if db.is_sqlite:
             query = """SELECT (page_count - freelist_count) * page_size
                 FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-            return int(connection.execute(sa.text(query)).scalar_one())
-        sizes = [sa.func.pg_total_relation_size(name) for name in schema.metadata.tables]
-        tables = dict(
-            zip(schema.metadata.tables, connection.execute(sa.select(*sizes)).one(), strict=True)
-        )
-        # PostgreSQL's files do not shrink, so they say too much after a deletion.
-        live = count(connection, sa.select(events)) * _POSTGRESQL_EVENT_BYTES
-        return int(sum((tables | {"events": min(tables["events"], live)}).values()))
+            return max(0, int(connection.execute(sa.text(query)).scalar_one()) - limit)
+        size = sa.func.pg_total_relation_size
+        sizes = (size(sa.cast(name, REGCLASS)).label(name) for name in schema.metadata.tables)
+        tables: dict[str, int] = connection.execute(sa.select(*sizes)).one()._asdict()
+        if sum(tables.values()) > limit:
+            # PostgreSQL's files do not shrink, so they say too much after a deletion.
+            live = count(connection, sa.select(events)) * _POSTGRESQL_EVENT_BYTES
+            tables["events"] = min(tables["events"], live)
+        return max(0, sum(tables.values()) - limit)
 
 
 def _delete_oldest_events(db: Database, limit: int, *where: sa.ColumnElement[bool]) -> int:
@@ -87,9 +89,9 @@ def expire(db: Database, settings: Settings) -> None:
 def enforce_cap(db: Database, settings: Settings) -> None:
     """Deletes the oldest events until the database fits. The totals keep counting them."""
     deleted = 0
-    while (excess := size(db) - settings.max_size) > 0:
+    while over := excess(db, settings.max_size):
         before = deleted
-        for _ in range(excess // (_CHUNK * _POSTGRESQL_EVENT_BYTES) + 1):
+        for _ in range(over // (_CHUNK * _POSTGRESQL_EVENT_BYTES) + 1):
             deleted += (chunk := _delete_oldest_events(db, _CHUNK))
             if not chunk:
                 break

@@ -5,7 +5,7 @@ import posixpath
 import urllib.parse
 from typing import Any
 
-from flask import Flask, request
+from flask import Flask, g, request
 from markupsafe import Markup
 
 from .. import clock, credentials, events, fleet, policies, series
@@ -64,4 +64,8 @@ def install(app: Flask) -> None:
         "is_losing": fleet.is_losing,
         "server": lambda: services().settings,
         "with_query": with_query,
+        "zip": zip,
+        # Imported macros see only globals. Importing them with a page's context would be slow.
+        "g": g,
+        "request": request,
     }

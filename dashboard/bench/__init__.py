@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""The dashboard's benchmark. docs/dashboard.md describes it."""

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: MIT
+"""Prints the tables. The data stays in the directory, and a second run uses it again."""
+
+import argparse
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from harness import processes
+from utiles_dashboard import credentials, schema
+from utiles_dashboard.database import Database, count
+from utiles_dashboard.settings import Settings
+
+from . import fleet, load, seed
+
+EVENTS_PER_S = 2000
+BATCH = 20
+PAGES = (
+    *("/", "/?range=30d", "/faults", "/faults?q=httpd&image=1.2&sort=devices", "/faults/1"),
+    *("/faults/1?range=30d", "/devices", "/devices?q=device-00&sort=last_seen&page=2"),
+    *("/devices?fault=1", f"/devices/{fleet.uid(1)}", f"/devices/{fleet.uid(7)}?range=30d"),
+    *("/policies", "/settings", "/api/v1/events?fault=1"),
+)
+
+
+def _cpu_seconds(roots: Sequence[int]) -> float:
+    """Of these processes and all their descendants."""
+    stats = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            stats[int(path.parent.name)] = path.read_text().rpartition(") ")[2].split()
+    family = list(roots)
+    for pid in family:
+        family += [child for child, fields in stats.items() if int(fields[1]) == pid]
+    return sum(int(n) for pid in family for n in stats[pid][11:15]) / os.sysconf("SC_CLK_TCK")
+
+
+def _p95(seconds: Sequence[float]) -> str:
+    return f"{sorted(seconds)[-(-len(seconds) * 95 // 100) - 1] * 1000:,.0f}" if seconds else "-"
+
+
+def _row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def _heading(*cells: str) -> str:
+    return f"\n{_row(*cells)}\n|---|{'--:|' * (len(cells) - 1)}"
+
+
+def _prepare(settings: Settings, devices: int, events: int) -> tuple[int, str]:
+    """Returns the number of events stored, and a password."""
+    password = credentials.generate_password()
+    with closing(Database.open(settings)) as db:
+        with db.read() as connection:
+            is_seeded = bool(credentials.list_users(connection))
+        if is_seeded:
+            credentials.set_password(db, "bench", password)
+        else:
+            print(f"seeding {events:,} events", file=sys.stderr)
+            seed.fill(db, settings, devices, events)
+            credentials.add_user(db, "bench", "admin", password)
+        with db.read() as connection:
+            return count(connection, sa.select(schema.events)), password
+
+
+def _measure(
+    server: processes.Server,
+    cpu: Callable[[], float],
+    certificate: Path,
+    password: str,
+    args: argparse.Namespace,
+) -> Iterator[str]:
+    def each(action: Callable[[int], object], repeats: int) -> tuple[str, str]:
+        action(0)
+        before, times = cpu(), []
+        for index in range(1, repeats + 1):
+            start = time.perf_counter()
+            action(index)
+            times.append(time.perf_counter() - start)
+        return f"{(cpu() - before) / repeats * 1000:.1f}", _p95(times)
+
+    connect = functools.partial(load.Client, server.url, certificate)
+    devices, client = load.Devices(args.fleet), connect()
+    interval = devices.report(client, 1, 0)
+    yield _heading("One request at a time", "Server CPU, ms", "p95, ms")
+    for title, events in (("A state", 0), ("1 event", 1), ("20 events", 20), ("100 events", 100)):
+
+        def report(index: int, events: int = events) -> None:
+            devices.report(client, index % args.fleet + 1, events)
+
+        yield _row(title, *each(report, 5 * args.repeats))
+    metrics = each(lambda n: devices.metrics(client, n % args.fleet + 1), 5 * args.repeats)
+    yield _row("A metrics page", *metrics)
+    client.close()
+
+    browser = load.Browser(server.url, certificate)
+    browser.sign_in("bench", password)
+    busy: dict[str, list[float]] = {path: [] for path in PAGES}
+    seconds, before = args.seconds or max(60, interval), cpu()
+    with ThreadPoolExecutor(1) as pool:
+        rates = (EVENTS_PER_S, args.fleet / interval)
+        running = pool.submit(load.sustain, connect, devices, rates, BATCH, seconds)
+        while not running.done():
+            for path in PAGES:
+                busy[path].append(browser.time(path))
+                time.sleep(seconds / len(PAGES) / 30)
+    outcome = running.result()
+    yield _heading(f"Sustained for {seconds} s", "Offered", "Achieved")
+    yield _row(f"Events/s, {BATCH} a report", f"{EVENTS_PER_S:,}", f"{outcome.events // seconds:,}")
+    achieved = f"{outcome.states / seconds:.0f}"
+    yield _row(f"States and metrics pages/s (every {interval} s)", f"{rates[1]:.0f}", achieved)
+    yield _row("Report acknowledged, p95, ms", "", _p95(outcome.delays))
+    yield _row("Server cores busy", "", f"{(cpu() - before) / seconds:.2f}")
+
+    yield _heading("Page", "Server CPU, ms", "p95 alone, ms", "p95 under that load, ms")
+    for path in PAGES:
+
+        def fetch(_index: int, path: str = path) -> None:
+            browser.time(path)
+
+        yield _row(f"`{path}`", *each(fetch, args.repeats), _p95(busy[path]))
+    browser.close()
+
+
+def _run(name: str, args: argparse.Namespace) -> None:
+    args.fleet = args.devices or (1000 if name == "SQLite" else 10_000)
+    data = args.directory / f"{name.lower()}-{args.fleet}-{args.events}"
+    with ExitStack() as stack:
+        url, pids = None, []
+        if name == "PostgreSQL":
+            cluster = stack.enter_context(processes.postgres(Path(f"{data}-cluster")))
+            url, pids = cluster.url(), [cluster.pid]
+        settings = Settings(data, url)
+        stored, password = _prepare(settings, args.fleet, args.events)
+        if args.seed_only:
+            return
+        options = [f"--data={data}", "--tls-self-signed=127.0.0.1", "--retention-days=3650"]
+        server = stack.enter_context(processes.serve(*options, f"--database={url or ''}"))
+        cpu = functools.partial(_cpu_seconds, [server.process.pid, *pids])
+        before = os.getloadavg()[0]
+        print(f"## The dashboard on {name}: {args.fleet:,} devices, {stored:,} events stored")
+        for line in _measure(server, cpu, settings.tls / "cert.pem", password, args):
+            print(line, flush=True)
+        load_average = f"load average {before:.1f} before, {os.getloadavg()[0]:.1f} after"
+        print(f"\n{os.cpu_count()} cores; {load_average}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("directory", type=lambda text: Path(text).resolve())
+    parser.add_argument("--only", choices=("SQLite", "PostgreSQL"))
+    parser.add_argument("--devices", type=int, help="default: 1,000 and 10,000")
+    parser.add_argument("--events", type=int, default=5_000_000)
+    parser.add_argument("--seconds", type=int, help="default: 60, or until every device reports")
+    parser.add_argument("--repeats", type=int, default=40)
+    parser.add_argument("--seed-only", action="store_true")
+    args = parser.parse_args()
+    args.directory.mkdir(exist_ok=True)
+    # PostgreSQL may run as another user.
+    args.directory.chmod(args.directory.stat().st_mode | 0o011)
+    for name in [args.only] if args.only else ["SQLite", "PostgreSQL"]:
+        _run(name, args)
+
+
+main()

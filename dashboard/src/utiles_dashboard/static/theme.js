@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT
+// Runs before the first paint, so that a page never flashes in the other theme.
+try {
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+} catch {
+  // Storage is blocked. The system's theme applies.
+}
