@@ -71,7 +71,7 @@ def _statements(is_sqlite: bool, devices: int, events: int) -> list[str]:
             JOIN sites ON sites.id = site_id""",
         f"""INSERT INTO site_images SELECT site_id, '1.' || ((site_id - 1) % {images}),
             sum(violations), min(time), max(time) FROM site_buckets GROUP BY site_id""",
-        f"""INSERT INTO fleet_buckets SELECT site_id % 8, step, time, sum(violations), 0, 1000
+        """INSERT INTO fleet_buckets SELECT site_id % 8, step, time, sum(violations), 0, 1000
             FROM site_buckets GROUP BY 1, 2, 3 ON CONFLICT DO NOTHING""",
         f"""INSERT INTO device_buckets SELECT id, {HOUR}, time, 7, 0, 9900, 100, 50, 1, 4, 1, 4
             FROM devices, (SELECT DISTINCT time FROM fleet_buckets WHERE step = {HOUR}) hours

@@ -16,9 +16,19 @@ def address(offset: int, build_id: str = "ab" * 20, file: str = HTTPD) -> Json:
 
 def violation(offset: int = 0x1000, **changes: Any) -> Json:
     return {
-        **{"kind": "violation", "exe": HTTPD, "comm": "worker", "pid": 412, "tid": 431, "uid": 33},
-        **{"tile": 1, "tile_name": "tls-key", "access": "read", "cause": "no-right"},
-        **{"origin": "user", "action": "signal", "policy": "8c1f0e5a77d2b934"},
+        "kind": "violation",
+        "exe": HTTPD,
+        "comm": "worker",
+        "pid": 412,
+        "tid": 431,
+        "uid": 33,
+        "tile": 1,
+        "tile_name": "tls-key",
+        "access": "read",
+        "cause": "no-right",
+        "origin": "user",
+        "action": "signal",
+        "policy": "8c1f0e5a77d2b934",
         "pc": address(offset),
         **changes,
     }
@@ -31,7 +41,10 @@ def process(pid: int = 412, exe: str = HTTPD, policy: str = ENFORCE, **counters:
         for number, name in enumerate(("tls-key", "tls-session", "tls-session"), 1)
     ]
     return {
-        **{"pid": pid, "uid": 33, "exe": exe, "comm": exe.rpartition("/")[2]},
+        "pid": pid,
+        "uid": 33,
+        "exe": exe,
+        "comm": exe.rpartition("/")[2],
         "violation": "audit" if "audit" in policy else "signal",
         "policy_text": policy,
         "counters": {"tiles": 3, "mapped_bytes": 196608, "resident_bytes": 36864, **counters},
@@ -46,7 +59,9 @@ def state(*processes: Json, **changes: Any) -> Json:
         for name, value in each["counters"].items():
             counters[name] = counters.get(name, 0) + value
     return {
-        **{"kernel": "6.12.48", "collector": "1.0", "abi": 2},
+        "kernel": "6.12.48",
+        "collector": "1.0",
+        "abi": 2,
         "cpu": {"count": 4, "busy_ms": 25_000, "total_ms": 100_000},
         "memory": {"total_bytes": 1 << 30, "available_bytes": 3 << 28},
         "counters": counters,

@@ -30,7 +30,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)
 
 
-class _Quantity(click.ParamType):
+class _Quantity(click.ParamType[int]):
     def __init__(self, name: str, units: dict[str, int]) -> None:
         self.name = name
         self._units = units

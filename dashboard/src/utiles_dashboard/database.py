@@ -114,7 +114,7 @@ class Database:
         with self.read() as connection:
             if not sa.inspect(connection).has_table("alembic_version"):
                 return None
-            return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            return connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar()
 
     def migrate(self, target: str = REVISION) -> None:
         found = self.revision()

@@ -176,7 +176,7 @@ class Reader:
         for link in ("DW_AT_abstract_origin", "DW_AT_abstract_origin", "DW_AT_specification"):
             if link in die.attributes:
                 die = die.get_DIE_from_attribute(link)
-        parts = []
+        parts: list[str] = []
         while die is not None and (not parts or die.tag in _SCOPES):
             name = die.attributes.get("DW_AT_name")
             parts.append(_decode(name.value) if name and isinstance(name.value, bytes) else "")

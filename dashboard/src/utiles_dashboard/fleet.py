@@ -106,6 +106,6 @@ EXPORTED = (
 
 
 def export(device: Row) -> dict[str, Any]:
-    values = device._asdict() | {"id": device.uid, "status": status(device)}
+    values: dict[str, Any] = device._asdict() | {"id": device.uid, "status": status(device)}
     values |= {key: clock.iso(values[key]) for key in ("enrolled", "last_seen")}
     return {key: values[key] for key in EXPORTED}

@@ -180,7 +180,7 @@ def place(
             new = [*new[:allowed], _OVERFLOW]
         diagnoses = {site: prepared.get(site) or diagnose(site, None) for site in new}
         ids = _fault_ids(connection, diagnoses.values())
-        rows = [
+        rows: list[dict[str, Any]] = [
             {"fingerprint": _fingerprint(site), "fault_id": ids[diagnosis.fault["fingerprint"]]}
             | _site_columns(site)
             | diagnosis.columns()

@@ -39,6 +39,7 @@ class Listener:
     devices_only: bool = False
 
     def bind(self, settings: Settings) -> socket.socket:
+        is_split = settings.device_port is not None and not self.devices_only
         try:
             found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
             family, *_, address = min(found, key=lambda item: item[0])
@@ -47,6 +48,7 @@ class Listener:
                 raise DashboardError(
                     f"{self.host} can be reached from other machines, so it needs TLS: give"
                     " --tls-cert and --tls-key, or --tls-self-signed NAME, or --behind-proxy"
+                    + (". With --device-port, only that port has TLS" if is_split else "")
                 )
             return socket.create_server(address, family=family, backlog=2048)
         except OSError as error:

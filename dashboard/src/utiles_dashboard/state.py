@@ -58,7 +58,7 @@ def store(
 ) -> tuple[dict[str, Any], list[tuple[str, str]]]:
     """Returns changes to the device's row, and the kinds and details of timeline entries."""
     assert report.state is not None
-    state = report.state | {"boot": report.boot, "uptime_ms": report.age_ms}
+    state: dict[str, Any] = report.state | {"boot": report.boot, "uptime_ms": report.age_ms}
     previous = load(connection, device.id) or {}
     if previous.get("boot") != report.boot:
         previous = {}

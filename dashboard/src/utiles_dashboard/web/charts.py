@@ -55,7 +55,7 @@ def _chart(
     columns, x_ticks = [], []
     for index, (start, *values) in enumerate(zip(sums.starts, *data.values(), strict=True)):
         moment, x = clock.to_datetime(start), round(index * width, 2)
-        if start // period.width % period.tick == 0 and 3 < x < 96:
+        if start // period.width % period.tick == 0 and 5 < x < 96:
             x_ticks.append((x, moment.strftime(short_form)))
         readings = (
             f"{name}: {'no data' if value is None else exact(value)}"

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: MIT
+"""The pages in Chromium, from the real server."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pytest
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+from harness import processes
+from harness.reports import AUDIT, process, state, violation
+from utiles_dashboard import credentials
+
+from .conftest import NewSettings, Start
+from .support import PASSWORD, Dashboard
+
+PATIENCE_MS = processes.PATIENCE_S * 1000
+
+
+@dataclass
+class Visit:
+    page: Page
+    dashboard: Dashboard
+    server: processes.Server
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium")
+        assert path, "chromium is not on PATH"
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser: Browser, new_settings: NewSettings, start: Start) -> Iterator[Visit]:
+    """Signs in by keyboard. Any script error, broken policy or foreign request fails the test."""
+    dashboard = start(new_settings("sqlite"), report_interval=3600)
+    credentials.add_user(dashboard.db, "ann", "admin", PASSWORD)
+    errors: list[str] = []
+    urls: list[str] = []
+    with (
+        processes.serve(f"--data={dashboard.settings.data}", "--workers=1") as server,
+        browser.new_context(base_url=server.url) as context,
+    ):
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("request", lambda request: urls.append(request.url))
+        page.goto("/")
+        expect(page.get_by_label("Name")).to_be_focused()
+        page.keyboard.type(f"ann\t{PASSWORD}\n")
+        expect(page.get_by_role("heading", name="Fleet")).to_be_visible()
+        yield Visit(page, dashboard, server)
+    assert [error for error in errors if "net::ERR_" not in error] == []
+    assert all(url.startswith(server.url) for url in urls)
+
+
+def test_from_an_empty_fleet_to_a_resolved_fault(visit: Visit) -> None:
+    page, dashboard = visit.page, visit.dashboard
+    page.get_by_role("button", name="Create an enrolment token").click()
+    command = page.get_by_text("utiles-collector enrol").inner_text()
+    assert dashboard.enrol(command.split()[-1], "a" * 64).status_code == 201
+
+    page.get_by_role("link", name="Fleet").click()
+    expect(page.get_by_text("No unresolved faults")).to_be_visible()
+    page.evaluate("window.notReloaded = true")
+    device = dashboard.device("valve")
+    device.send(violation())
+    link = page.get_by_role("link", name="httpd+0x1000 read tls-key")
+    link.focus()
+    device.send(violation(tile_name="<b>second</b>", count=41))
+    expect(page.get_by_text("<b>second</b>")).to_be_visible()
+    expect(page.get_by_text("42 in the last hour")).to_be_visible()
+    expect(link).to_be_focused()
+    assert page.evaluate("window.notReloaded")
+
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Resolve", exact=True).click()
+    expect(page.get_by_text("Resolved by ann")).to_be_visible()
+    device.send(violation())
+    expect(page.get_by_text("It came back")).to_be_visible()
+    page.get_by_role("button", name="Resolve in the next image").click()
+    expect(page.get_by_role("button", name="Reopen")).to_be_visible()
+
+    visit.server.crash()
+    expect(page.get_by_role("button", name="Offline")).to_be_visible()
+
+
+def test_by_keyboard(visit: Visit) -> None:
+    page, keyboard = visit.page, visit.page.keyboard
+    visit.dashboard.device().send(violation(count=7), violation(tile_name="heap"))
+    page.goto("/faults")
+    keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
+    keyboard.type("/tls\n")
+    expect(page).to_have_url("/faults?q=tls")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").press("Enter")
+    assert len(download.value.path().read_text().splitlines()) == 2
+
+    page.locator("tbody a").press("Enter")
+    page.get_by_role("img", name=re.compile("^Violations")).press("ArrowLeft")
+    expect(page.locator(".tip")).to_contain_text("Violations: ")
+    page.locator("summary").press("Enter")
+    page.get_by_role("button", name="Sign out").press("Enter")
+    expect(page).to_have_url("/login")
+
+
+def test_light_dark_and_a_phone(visit: Visit) -> None:
+    page = visit.page
+    device = visit.dashboard.device("a-long-name-" * 8)
+    running = process(policy=AUDIT, misses=9000, evictions=9000)
+    device.send(violation(tile_name="heap:" + "x" * 26), state=state(running))
+    light, dark = "rgb(245, 246, 249)", "rgb(14, 17, 23)"
+    expect(page.locator("body")).to_have_css("background-color", light)
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", dark)
+    page.get_by_role("button", name="Switch between light and dark").click()
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    too_wide = """[...document.querySelectorAll("html, .card, .top nav")]
+        .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.innerText)"""
+    paths = ("/", "/faults", "/faults/1", "/devices", f"/devices/{device.uid}", "/policies")
+    for path in (*paths, "/settings"):
+        page.goto(path)
+        expect(page.locator("body")).to_have_css("background-color", light)
+        assert page.evaluate(too_wide) == [], path
