@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+"""utilectl, for the guest and, to check policies at build time, for the host."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from .. import archive, layout, libutile
+from ..component import Component, Ptest
+from ..meson import TIME64_OPTIONS, Meson
+from . import libutile_harden, libutile_policy
+
+PROJECT = layout.CORE / "utilectl/utilectl"
+RUN_PTEST = "/usr/lib/utilectl/ptest/run-ptest"
+
+_HEADER = layout.UAPI / "linux/utile.h"
+_HEADERS = ("libelf-dev", "libjson-c-dev")
+
+PROGRAM = Meson(
+    "utilectl",
+    PROJECT,
+    needs=[libutile_policy.LIBRARY, archive.Packages(*_HEADERS)],
+    also=[_HEADER],
+)
+FULL = replace(
+    PROGRAM,
+    name="utilectl-full",
+    description="utilectl with its tests",
+    options=["-Dtests=true", *TIME64_OPTIONS],
+    needs=[*PROGRAM.needs, libutile.LIBRARY, libutile_harden.LIBRARY],
+    also=[_HEADER, *libutile.HARNESS, *libutile_policy.TEST_SUPPORT],
+)
+NATIVE = Meson(
+    "utilectl-native",
+    PROJECT,
+    options=["-Dstatic_policy=true"],
+    needs=[libutile_policy.NATIVE],
+    also=[_HEADER],
+    native=True,
+    host_packages=_HEADERS,
+)
+
+
+def native() -> Path:
+    """Returns the program for the host."""
+    return NATIVE.install() / "usr/bin/utilectl"
+
+
+COMPONENT = Component(
+    paths=[PROJECT.parent],
+    guest=[PROGRAM, archive.Packages("libelf1", "libjson-c5")],
+    extras={"/usr/lib/utilectl/": [FULL]},
+    builds={FULL.title: FULL, "utilectl for the host": NATIVE},
+    ptests=[
+        Ptest(RUN_PTEST, programs=["learn", "monitor", "policies"]),
+        Ptest(RUN_PTEST, ["stock"], kernel="stock", programs=["stock"]),
+    ],
+    tidy=[FULL],
+)

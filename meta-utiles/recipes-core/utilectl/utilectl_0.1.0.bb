@@ -1,0 +1,37 @@
+# nooelint: oelint.var.mandatoryvar.HOMEPAGE,oelint.var.suggestedvar.BUGTRACKER
+# SPDX-License-Identifier: MIT
+
+SUMMARY = "Shows tiles and violations, and checks and learns policies"
+DESCRIPTION = "The administrator's tool for tiles. Its native variant validates the policies \
+               that utiles-harden installs."
+SECTION = "console/utils"
+LICENSE = "MIT"
+LIC_FILES_CHKSUM = "file://meson.build;endline=1;md5=b2dccaa94b3629a08bfb4f983cad6f89"
+
+CVE_PRODUCT = "utilectl"
+
+DEPENDS += "elfutils json-c libutile-policy"
+# nooelint: oelint.vars.dependsordered
+DEPENDS += "${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)}"
+
+# nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
+FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../libutile-policy/libutile-policy/tests:"
+
+SRC_URI = "\
+    file://utilectl \
+    file://support.c;subdir=utilectl/support \
+    file://support.h;subdir=utilectl/support \
+"
+
+S = "${UNPACKDIR}/utilectl"
+
+require recipes-core/libutile/utile-harness.inc
+require recipes-core/libutile/utile-uapi.inc
+
+inherit features_check pkgconfig utiles-meson-ptest
+
+REQUIRED_DISTRO_FEATURES:class-target = "utiles"
+
+EXTRA_OEMESON = "-Dsupport_dir=support"
+
+BBCLASSEXTEND = "native"
