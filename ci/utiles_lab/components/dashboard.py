@@ -10,6 +10,7 @@ from .. import cache, host, layout
 from ..component import Component
 from ..errors import LabError
 from ..steps import output, say
+from ..suite import run_pytest
 from ..tally import Tally
 
 PROJECT = layout.ROOT / "dashboard"
@@ -59,7 +60,6 @@ def command() -> list[str | Path]:
 
 
 def _test(tally: Tally) -> None:
-    from ..suite import run_pytest  # The suite loads the components.
 
     host.require(_TEST_PACKAGES)
     say("testing the dashboard")
