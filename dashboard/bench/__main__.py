@@ -21,7 +21,8 @@ from utiles_dashboard.settings import Settings
 from . import fleet, load, seed
 
 EVENTS_PER_S = 2000
-BATCH = 20
+# Devices, and events in a report.
+FLEETS = {"SQLite": (1000, 20), "PostgreSQL": (10_000, 100)}
 PAGES = (
     *("/", "/?range=30d", "/faults", "/faults?q=httpd&image=1.2&sort=devices", "/faults/1"),
     *("/faults/1?range=30d", "/devices", "/devices?q=device-00&sort=last_seen&page=2"),
@@ -102,18 +103,25 @@ def _measure(
 
     browser = load.Browser(server.url, certificate)
     browser.sign_in("bench", password)
+    # A worker compiles each template when it first needs it.
+    for path in PAGES:
+        browser.time(path)
     busy: dict[str, list[float]] = {path: [] for path in PAGES}
     seconds, before = args.seconds or max(60, interval), cpu()
     with ThreadPoolExecutor(1) as pool:
         rates = (EVENTS_PER_S, args.fleet / interval)
-        running = pool.submit(load.sustain, connect, devices, rates, BATCH, seconds)
+        running = pool.submit(load.sustain, connect, devices, rates, args.each_report, seconds)
         while not running.done():
             for path in PAGES:
                 busy[path].append(browser.time(path))
                 time.sleep(seconds / len(PAGES) / 30)
     outcome = running.result()
     yield _heading(f"Sustained for {seconds} s", "Offered", "Achieved")
-    yield _row(f"Events/s, {BATCH} a report", f"{EVENTS_PER_S:,}", f"{outcome.events // seconds:,}")
+    yield _row(
+        f"Events/s, {args.each_report} a report",
+        f"{EVENTS_PER_S:,}",
+        f"{outcome.events // seconds:,}",
+    )
     achieved = f"{outcome.states / seconds:.0f}"
     yield _row(f"States and metrics pages/s (every {interval} s)", f"{rates[1]:.0f}", achieved)
     yield _row("Report acknowledged, p95, ms", "", _p95(outcome.delays))
@@ -130,7 +138,7 @@ def _measure(
 
 
 def _run(name: str, args: argparse.Namespace) -> None:
-    args.fleet = args.devices or (1000 if name == "SQLite" else 10_000)
+    args.fleet, args.each_report = args.devices or FLEETS[name][0], args.batch or FLEETS[name][1]
     data = args.directory / f"{name.lower()}-{args.fleet}-{args.events}"
     with ExitStack() as stack:
         url, pids = None, []
@@ -155,8 +163,9 @@ def _run(name: str, args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("directory", type=lambda text: Path(text).resolve())
-    parser.add_argument("--only", choices=("SQLite", "PostgreSQL"))
+    parser.add_argument("--only", choices=FLEETS)
     parser.add_argument("--devices", type=int, help="default: 1,000 and 10,000")
+    parser.add_argument("--batch", type=int, help="events in a report; default: 20 and 100")
     parser.add_argument("--events", type=int, default=5_000_000)
     parser.add_argument("--seconds", type=int, help="default: 60, or until every device reports")
     parser.add_argument("--repeats", type=int, default=40)
@@ -165,7 +174,7 @@ def main() -> None:
     args.directory.mkdir(exist_ok=True)
     # PostgreSQL may run as another user.
     args.directory.chmod(args.directory.stat().st_mode | 0o011)
-    for name in [args.only] if args.only else ["SQLite", "PostgreSQL"]:
+    for name in [args.only] if args.only else FLEETS:
         _run(name, args)
 
 

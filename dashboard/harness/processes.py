@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 COMMAND = (sys.executable, "-m", "utiles_dashboard")
 # Only a failure waits this long.
-PATIENCE_S = 180
+PATIENCE_S = 120
 
 
 def wait_for(attempt: Callable[[], Result | None]) -> Result:

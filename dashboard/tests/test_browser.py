@@ -53,7 +53,9 @@ def visit(browser: Browser, new_settings: NewSettings, start: Start) -> Iterator
         page.on("request", lambda request: urls.append(request.url))
         page.goto("/")
         expect(page.get_by_label("Name")).to_be_focused()
-        page.keyboard.type(f"ann\t{PASSWORD}\n")
+        page.keyboard.type("ann")
+        page.keyboard.press("Tab")
+        page.keyboard.type(f"{PASSWORD}\n")
         expect(page.get_by_role("heading", name="Fleet")).to_be_visible()
         yield Visit(page, dashboard, server)
     assert [error for error in errors if "net::ERR_" not in error] == []

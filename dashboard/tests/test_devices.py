@@ -22,7 +22,9 @@ def test_rates_and_thrashing(dashboard: Dashboard, time: Clock) -> None:
 
     def send(busy: int, total: int, **counters: int) -> None:
         # It evicts as often, but nearly always hits.
-        healthy = process(2, "/bin/healthy", ENFORCE, **counters | {"hits": counters["misses"] * 99})
+        healthy = process(
+            2, "/bin/healthy", ENFORCE, **counters | {"hits": counters["misses"] * 99}
+        )
         cpu = {"busy_ms": busy, "total_ms": total}
         device.send(state=state(process(1, HTTPD, ENFORCE, **counters), healthy, cpu=cpu))
         time.advance(10 * clock.SECOND)

@@ -46,7 +46,7 @@ def test_there_is_no_default_account(plain: Dashboard) -> None:
 def test_a_viewer_changes_nothing(plain: Dashboard) -> None:
     viewer, admin = plain.browser("viewer"), plain.browser("admin")
     key = bearer(credentials.create_key(plain.db, "reader", "viewer"))
-    for method, path in routes(plain):
+    for method, path in sorted(routes(plain)):
         if method == "GET":
             expected = 403 if path in ("/settings", "/api/v1/symbols") else 200
             assert viewer.get(path).status_code == expected, path

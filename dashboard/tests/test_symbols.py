@@ -49,7 +49,7 @@ class Program:
     def after_memcpy(self, thumb: bool = True) -> Json:
         listing = _tool("objdump", "-dF", "--disassemble=leak", self.full)
         ((start, offset),) = re.findall(r"(\w+) <leak> \(File Offset: (\w+)\):", listing)
-        (call,) = re.findall(r"(\w+):.*\tblx?\t.*memcpy", listing)
+        (call,) = re.findall(r"(\w+):.*\tblx?\t", listing)
         return self._address(int(call, 16) + 4 - int(start, 16) + int(offset, 16) + thumb)
 
 

@@ -3,6 +3,7 @@
 
 import fcntl
 import functools
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -177,12 +178,18 @@ def upsert(
     greatest: tuple[str, ...] = (),
 ) -> None:
     """Inserts rows. Where one exists, combines the named columns and leaves the others."""
-    if rows:
-        connection.execute(_upsert(table, tuple(rows[0]), add, replace, least, greatest), rows)
+    if not rows:
+        return
+    # PostgreSQL takes many rows far more cheaply as one document than as a statement each.
+    as_json = len(rows) > 1 and connection.dialect.name == "postgresql"
+    statement = _upsert(table, tuple(rows[0]), as_json, add, replace, least, greatest)
+    connection.execute(statement, {"rows": json.dumps(rows)} if as_json else rows)
 
 
 @functools.cache
-def _upsert(table: sa.Table, columns: tuple[str, ...], *rules: tuple[str, ...]) -> sa.TextClause:
+def _upsert(
+    table: sa.Table, columns: tuple[str, ...], as_json: bool, *rules: tuple[str, ...]
+) -> sa.TextClause:
     # Both databases speak this SQL, though SQLAlchemy has a separate construct for each.
     forms = (
         "{old} + {new}",
@@ -196,9 +203,11 @@ def _upsert(table: sa.Table, columns: tuple[str, ...], *rules: tuple[str, ...]) 
         for name in names
     )
     key = ", ".join(table.primary_key.columns.keys())
+    names, source = ", ".join(columns), f"VALUES (:{', :'.join(columns)})"
+    if as_json:
+        source = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, :rows)"
     return sa.text(
-        f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
-        + " ON CONFLICT "
+        f"INSERT INTO {table.name} ({names}) {source} ON CONFLICT "
         + (f"({key}) DO UPDATE SET {changes}" if changes else "DO NOTHING")
     )
 

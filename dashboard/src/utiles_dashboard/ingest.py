@@ -79,7 +79,9 @@ def store(
         unseen = writer.advance()
         fresh = [event for event in unseen if event.kind in _KINDS]
         writer.add_events(fresh, prepared)
-        writer.finish(interval_s)
+        writer.update_device(interval_s)
+        # Other devices wait for these rows until the commit, so they come last.
+        writer.update_totals()
     return Outcome(len(fresh), len(report.events) - len(unseen))
 
 
@@ -94,6 +96,9 @@ class _Writer:
         self.rows: list[dict[str, Any]] = []
         self.sums = series.Sums(device.id, now)
         self.changes: dict[str, Any] = {}
+        self.sites: dict[int, Row] = {}
+        self.by_site: dict[int, _Tally] = defaultdict(_Tally)
+        self.by_fault: dict[int, _Tally] = defaultdict(_Tally)
 
     def _row(self, time: int, kind: str, **columns: Any) -> dict[str, Any]:
         columns["approximate"] = self.approximate
@@ -132,16 +137,15 @@ class _Writer:
         if new:
             self.changes |= {"sites_day": today, "sites_made": made + new}
 
-        by_site: dict[int, _Tally] = defaultdict(_Tally)
-        by_fault: dict[int, _Tally] = defaultdict(_Tally)
+        self.sites = {site.id: site for site in sites.values()}
         for event in fresh:
             time = min(self.started + event.time_ms, self.now)
             row = self._row(time, event.kind, count=event.count, **event.columns)
             if event.site:
                 site = sites[event.site]
                 row |= {"site_id": site.id, "duration": min(event.duration, self.now - time)}
-                by_site[site.id].add(row)
-                by_fault[site.fault_id].add(row)
+                self.by_site[site.id].add(row)
+                self.by_fault[site.fault_id].add(row)
                 self.sums.add(time, site.id, violations=row["count"])
                 self._increase("violations", row["count"])
                 continue
@@ -151,17 +155,19 @@ class _Writer:
                 self._increase("lost", row["count"])
             else:
                 self._increase("gaps", 1)
-        if by_site:
-            self._count({site.id: site for site in sites.values()}, by_site, by_fault)
 
-    def _count(
-        self, sites: dict[int, Row], by_site: dict[int, _Tally], by_fault: dict[int, _Tally]
-    ) -> None:
+    def _count_faults(self) -> None:
         connection, image = self.connection, self.report.image
+        sites, by_site, by_fault = self.sites, self.by_site, self.by_fault
         known = connection.execute(
             _KNOWN_ON_DEVICE, {"device": self.device.id, "faults": list(by_fault)}
         ).all()
         known_sites, known_faults = {row.site_id for row in known}, {row.fault_id for row in known}
+        rows: list[dict[str, Any]] = [
+            {"site_id": id_, "device_id": self.device.id, "fault_id": sites[id_].fault_id}
+            for id_ in sorted(by_site.keys() - known_sites)
+        ]
+        upsert(connection, site_devices, rows)
         # Rows are always locked in the same order, so that two reports cannot deadlock.
         connection.execute(
             _COUNT_FAULT,
@@ -170,11 +176,6 @@ class _Writer:
                 for id_, tally in sorted(by_fault.items())
             ],
         )
-        rows: list[dict[str, Any]] = [
-            {"site_id": id_, "device_id": self.device.id, "fault_id": sites[id_].fault_id}
-            for id_ in sorted(by_site.keys() - known_sites)
-        ]
-        upsert(connection, site_devices, rows)
         rows = [
             {"site_id": id_, "image": image, "count": tally.count}
             | {"first_seen": tally.first, "last_seen": tally.last}
@@ -201,7 +202,7 @@ class _Writer:
                 {"state": "regressed", "raised": self.now},
             )
 
-    def finish(self, interval_s: int) -> None:
+    def update_device(self, interval_s: int) -> None:
         device, report = self.device, self.report
         if report.clock == "running" and report.image != device.image:
             self.changes["image"] = report.image
@@ -216,4 +217,8 @@ class _Writer:
         self.changes["last_seen"] = self.now
         self.changes["silent_after"] = enrolment.silent_after(self.now, interval_s)
         self.connection.execute(_UPDATE_DEVICE, self.changes | {"device": device.id})
+
+    def update_totals(self) -> None:
+        if self.by_site:
+            self._count_faults()
         self.sums.write(self.connection)

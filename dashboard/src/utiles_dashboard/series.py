@@ -89,6 +89,11 @@ def _window(table: sa.Table, period: Range, starts: range) -> sa.ColumnElement[b
     return (table.c.step == step) & table.c.time.between(starts.start, starts.stop - 1)
 
 
+def _point(table: sa.Table, starts: range) -> sa.Label[int]:
+    # Grouping by `time` itself would lure SQLite to the index that retention uses.
+    return ((table.c.time - starts.start) // starts.step).label("point")
+
+
 @dataclass(frozen=True)
 class Series:
     period: Range
@@ -103,13 +108,13 @@ def _read(
     names = table.c.keys()[3:]
     values = {name: [0] * period.points for name in names}
     query = (
-        sa.select(table.c.time, *(total(table.c[name]) for name in names))
+        sa.select(_point(table, starts), *(total(table.c[name]) for name in names))
         .where(_window(table, period, starts), *where)
-        .group_by(table.c.time)
+        .group_by("point")
     )
-    for time, *amounts in connection.execute(query):
+    for point, *amounts in connection.execute(query):
         for name, amount in zip(names, amounts, strict=True):
-            values[name][(time - starts.start) // period.width] += amount
+            values[name][point] = amount
     return Series(period, starts, values)
 
 
@@ -131,12 +136,13 @@ def trends(connection: sa.Connection, faults: Sequence[int]) -> dict[int, list[i
     period = RANGES["24h"]
     starts = period.starts()
     values = {fault: [0] * period.points for fault in faults}
+    their_sites = sa.select(sites.c.id).where(sites.c.fault_id.in_(faults)).correlate(None)
     query = (
-        sa.select(sites.c.fault_id, site_buckets.c.time, total(site_buckets.c.violations))
-        .join(site_buckets)
-        .where(sites.c.fault_id.in_(faults), _window(site_buckets, period, starts))
-        .group_by(sites.c.fault_id, site_buckets.c.time)
+        sa.select(sites.c.fault_id, _point(site_buckets, starts), total(site_buckets.c.violations))
+        .select_from(site_buckets.join(sites))
+        .where(site_buckets.c.site_id.in_(their_sites), _window(site_buckets, period, starts))
+        .group_by(sites.c.fault_id, "point")
     )
-    for fault, time, amount in connection.execute(query):
-        values[fault][(time - starts.start) // period.width] = amount
+    for fault, point, amount in connection.execute(query):
+        values[fault][point] = amount
     return values

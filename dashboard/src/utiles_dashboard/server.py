@@ -50,7 +50,10 @@ class Listener:
                     " --tls-cert and --tls-key, or --tls-self-signed NAME, or --behind-proxy"
                     + (". With --device-port, only that port has TLS" if is_split else "")
                 )
-            return socket.create_server(address, family=family, backlog=2048)
+            bound = socket.create_server(address, family=family, backlog=2048)
+            # gunicorn sets this too late for the connections that arrive while it starts.
+            bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return bound
         except OSError as error:
             raise DashboardError(
                 f"cannot listen on {self.host} port {self.port}: {error.strerror}"
@@ -66,6 +69,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def init_process(self) -> None:
         self.deadlines: dict[Any, float] = {}
+        # A thread that holds a database lock must not wait long for its turn after each statement.
+        sys.setswitchinterval(0.001)
         super().init_process()
 
     def handle(self, conn: Any) -> Any:
