@@ -103,4 +103,4 @@ def fill(db: Database, settings: Settings, devices: int, events: int) -> None:
     if not db.is_sqlite:
         # As autovacuum would have done over those 30 days.
         with db.read() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("VACUUM")

@@ -190,7 +190,7 @@ def test_bad_files_cost_no_events(plain: Dashboard, build: Build, tmp_path: Path
 def test_the_command_takes_archives_and_directories(
     plain: Dashboard, build: Build, tmp_path: Path
 ) -> None:
-    program, archive = build(), tmp_path / "image.debug-files.tar.gz"
+    program, archive = build(), tmp_path / "image.rootfs-dbg.tar.gz"
     with tarfile.open(archive, "w:gz") as tar:
         for file in (SOURCE, program.stripped, program.debug, build("-Wl,--build-id=none").full):
             tar.add(file, f".build-id/xx/{file.name}")

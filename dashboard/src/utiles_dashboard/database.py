@@ -7,7 +7,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,11 +35,15 @@ class Database:
             pool_size=8,
             max_overflow=32 if self.is_sqlite else 0,
             pool_use_lifo=True,
+            # Only changes begin a transaction. After a read, a rollback would cost PostgreSQL a
+            # round trip and psycopg its prepared statements.
+            isolation_level="AUTOCOMMIT",
             # A log must not show hashes or what devices sent.
             hide_parameters=True,
             connect_args={"timeout": _WAIT_S} if self.is_sqlite else {},
         )
-        # SQLite has one writer, and waits by polling. Threads queue here instead.
+        # SQLite has one writer, and waits by polling. Threads queue here instead, and
+        # processes on a lock file.
         self._writer = threading.Lock()
         setup = _configure_sqlite if self.is_sqlite else _configure_postgresql
         sa.event.listen(self.engine, "connect", setup)
@@ -64,8 +68,7 @@ class Database:
         else:
             database = cls.sqlite(settings.data / SQLITE_FILE)
         try:
-            with (settings.data / "open.lock").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with _locked(settings.data / "open.lock"):
                 database.migrate()
         except BaseException:
             database.close()
@@ -77,7 +80,7 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-    def read(self) -> AbstractContextManager[sa.Connection]:
+    def read(self) -> sa.Connection:
         return self.engine.connect()
 
     @contextmanager
@@ -85,12 +88,16 @@ class Database:
         """A transaction that is on disk when the block ends."""
         if not self.is_sqlite:
             with self.engine.begin() as connection:
+                connection.exec_driver_sql("BEGIN")
                 yield connection
             return
         if not self._writer.acquire(timeout=_WAIT_S):
             raise sa.exc.TimeoutError("too many writers are waiting")
         try:
-            with self.engine.begin() as connection:
+            with (
+                _locked(Path(f"{self.engine.url.database}.lock")),
+                self.engine.begin() as connection,
+            ):
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
         finally:
@@ -135,6 +142,13 @@ class Database:
             command.upgrade(options, target)
 
 
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    with path.open("ab", buffering=0) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 def _postgresql_url(text: str) -> sa.URL:
     if not text.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
         raise DashboardError("the database URL must look like postgresql://USER@HOST/NAME")
@@ -151,7 +165,6 @@ def _postgresql_url(text: str) -> sa.URL:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None
     if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
         connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")

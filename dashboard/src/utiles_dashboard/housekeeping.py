@@ -47,7 +47,7 @@ def _delete_oldest_events(db: Database, limit: int, *where: sa.ColumnElement[boo
     with db.write() as connection:
         deleted = connection.execute(events.delete().where(events.c.id.in_(oldest))).rowcount
     if deleted == _CHUNK:
-        time.sleep(0.01)  # SQLite's writers wait by polling.
+        time.sleep(0.01)  # Locks are not fair.
     return deleted
 
 

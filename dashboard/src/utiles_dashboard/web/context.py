@@ -71,7 +71,7 @@ def db() -> Database:
 def connection() -> sa.Connection:
     """For reading, until the request ends."""
     if "connection" not in g:
-        g.connection = services().db.engine.connect()
+        g.connection = services().db.read()
     result: sa.Connection = g.connection
     return result
 
