@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""The collector."""
+
+from dataclasses import replace
+
+from .. import archive, layout, libutile
+from ..component import Component, Ptest
+from ..meson import TIME64_OPTIONS, Meson
+from . import libutile_policy
+
+PROJECT = layout.CORE / "utiles-collector/utiles-collector"
+PTEST = "/usr/lib/utiles-collector/ptest"
+
+_HEADERS = ("libcurl4-openssl-dev", "libjson-c-dev", "libsqlite3-dev", "libsystemd-dev")
+
+SERVICE = Meson(
+    "utiles-collector",
+    PROJECT,
+    options=["-Dtests=true"],
+    needs=[libutile.LIBRARY, libutile_policy.LIBRARY, archive.Packages(*_HEADERS)],
+)
+TIME64 = replace(
+    SERVICE,
+    name="utiles-collector-time64",
+    description="utiles-collector with 64-bit time",
+    options=[*SERVICE.options, *TIME64_OPTIONS],
+)
+NATIVE = Meson(
+    "utiles-collector-native",
+    PROJECT,
+    options=["-Db_sanitize=address,undefined"],
+    needs=[libutile_policy.NATIVE],
+    native=True,
+    host_packages=_HEADERS,
+)
+
+COMPONENT = Component(
+    paths=[PROJECT.parent],
+    device=[SERVICE],
+    device_packages=["libcurl4", "libjson-c5", "libsqlite3-0"],
+    units=["utiles-collector.service"],
+    builds={build.title: build for build in (SERVICE, TIME64)},
+    ptests=[Ptest(f"{PTEST}/run-ptest", device=True, programs=["collector"])],
+    tidy=[SERVICE],
+)

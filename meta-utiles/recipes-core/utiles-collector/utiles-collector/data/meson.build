@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: MIT
+configure_file(
+  input: 'utiles-collector.service.in',
+  output: 'utiles-collector.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: 'lib/systemd/system',
+)
+install_data('sysusers.conf', rename: 'utiles-collector.conf', install_dir: 'lib/sysusers.d')
+install_data('tmpfiles.conf', rename: 'utiles-collector.conf', install_dir: 'lib/tmpfiles.d')
+install_data('collector.conf', install_dir: get_option('sysconfdir') / 'utiles')

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api.h"
+
+#define WAIT_MAX_S 3600
+
+static const struct {
+	long status;
+	const char *code;
+	enum verdict verdict;
+} refusals[] = {
+	{ 400, "malformed", VERDICT_MALFORMED },
+	{ 401, "unauthorized", VERDICT_UNAUTHORIZED },
+	{ 401, "revoked", VERDICT_UNAUTHORIZED },
+	{ 403, "bad-token", VERDICT_BAD_TOKEN },
+	{ 413, "too-large", VERDICT_TOO_LARGE },
+	{ 422, "partly-stored", VERDICT_PARTLY_STORED },
+};
+
+static int64_t sane_wait(int64_t seconds)
+{
+	if (seconds < 0)
+		return 0;
+	return seconds < WAIT_MAX_S ? seconds : WAIT_MAX_S;
+}
+
+static void read_refusal(long status, json_object *body, struct reply *reply)
+{
+	json_object *error = get_member(body, "error", json_type_object);
+	const char *code = get_text(error, "code"), *message = get_text(error, "message");
+
+	if (!code || !message) {
+		set_error(reply->message, "an answer (status %ld) that is not a dashboard's",
+			  status);
+		return;
+	}
+	set_error(reply->message, "%s", message);
+	for (size_t i = 0; i < sizeof(refusals) / sizeof(*refusals); i++)
+		if (status == refusals[i].status && strcmp(code, refusals[i].code) == 0)
+			reply->verdict = refusals[i].verdict;
+}
+
+/*
+ * A proxy or a captive portal may answer 200 to anything, so success needs the member @proof too.
+ * Without one, it is status 204.
+ */
+static void call(const struct dashboard *dashboard, const char *route, const char *proof,
+		 struct http_request *request, struct reply *reply)
+{
+	char *url = format_text("%s/api/v1/device/%s", dashboard->url, route);
+	struct http_answer answer;
+	json_object *body;
+
+	request->url = url;
+	request->ca = dashboard->ca;
+	http_send(dashboard->curl, request, &answer);
+	body = json_tokener_parse(answer.body);
+
+	*reply = (struct reply){
+		.verdict = VERDICT_TRY_AGAIN,
+		.retry_after_s = sane_wait(answer.retry_after_s),
+	};
+	if (!answer.status) {
+		set_error(reply->message, "%s", answer.error);
+	} else if (proof ? answer.status / 100 == 2 &&
+				   json_object_object_get_ex(body, proof, NULL) :
+			   answer.status == 204) {
+		const char *device = get_text(body, "device");
+
+		reply->verdict = VERDICT_DONE;
+		reply->interval_s = sane_wait(get_number(body, "interval_s", 0));
+		(void)snprintf(reply->device, sizeof(reply->device), "%s", device ? device : "");
+	} else {
+		read_refusal(answer.status, body, reply);
+	}
+	json_object_put(body);
+	free(answer.body);
+	free(url);
+}
+
+static struct http_request post(const char *secret, json_object *body)
+{
+	const char *text = object_text(body);
+
+	return (struct http_request){
+		.method = "POST",
+		.secret = secret,
+		.type = "application/json",
+		.body = text,
+		.size = strlen(text),
+	};
+}
+
+void api_enrol(const struct dashboard *dashboard, json_object *request, struct reply *reply)
+{
+	struct http_request http = post(NULL, request);
+
+	call(dashboard, "enrol", "device", &http, reply);
+}
+
+void api_report(const struct dashboard *dashboard, const char *secret, json_object *report,
+		struct reply *reply)
+{
+	struct http_request http = post(secret, report);
+
+	call(dashboard, "report", "stored", &http, reply);
+}
+
+void api_metrics(const struct dashboard *dashboard, const char *secret,
+		 const struct http_answer *page, struct reply *reply)
+{
+	struct http_request http = {
+		.method = "PUT",
+		.secret = secret,
+		.type = "text/plain; version=0.0.4",
+		.body = page->body,
+		.size = page->size,
+		.gzip = page->gzip,
+	};
+
+	call(dashboard, "metrics", NULL, &http, reply);
+}

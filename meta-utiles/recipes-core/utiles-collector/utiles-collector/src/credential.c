@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "credential.h"
+#include "hash.h"
+#include "system.h"
+
+#define FORMAT_VERSION 1
+#define FILE_MAX       HTTP_BODY_MAX
+#define SECRET_BYTES   32
+#define MARK_SIZE      17
+
+/*
+ * {"version": 1, "enrolled": {server, secret, device, ca}, "pending": {server, secret},
+ *  "used_tokens": [mark, ...]}
+ */
+static void read_fields(struct credential *credential)
+{
+	json_object *enrolled = get_member(credential->file, "enrolled", json_type_object);
+
+	credential->server = get_text(enrolled, "server");
+	credential->ca = get_text(enrolled, "ca");
+	credential->secret = credential->server ? get_text(enrolled, "secret") : NULL;
+	credential->device = get_text(enrolled, "device");
+}
+
+int credential_load(struct credential *credential, char error[MESSAGE_MAX])
+{
+	char *text = file_read(paths.credential, FILE_MAX, NULL);
+	int64_t version;
+
+	*credential = (struct credential){ 0 };
+	if (!text && errno != ENOENT)
+		return FAIL(error, "%s: %m", paths.credential);
+	if (!text) {
+		credential->file = object_new();
+		put_number(credential->file, "version", FORMAT_VERSION);
+		return 0;
+	}
+	credential->file = json_tokener_parse(text);
+	free(text);
+	version = get_number(credential->file, "version", 0);
+	if (version != FORMAT_VERSION) {
+		credential_free(credential);
+		return FAIL(error, "%s is %s; delete it and enrol again", paths.credential,
+			    version > FORMAT_VERSION ? "from a later release" : "damaged");
+	}
+	read_fields(credential);
+	return 0;
+}
+
+void credential_free(struct credential *credential)
+{
+	json_object_put(credential->file);
+	*credential = (struct credential){ 0 };
+}
+
+static int save(struct credential *credential, struct reply *reply)
+{
+	read_fields(credential);
+	if (file_replace(paths.credential, object_text(credential->file), 0600) == 0)
+		return 0;
+	*reply = (struct reply){ .verdict = VERDICT_TRY_AGAIN };
+	return FAIL(reply->message, "cannot write %s: %m", paths.credential);
+}
+
+/* Enough to know a token again, and far too little to rebuild it from. */
+static void mark_token(const char *token, char mark[MARK_SIZE])
+{
+	(void)snprintf(mark, MARK_SIZE, "%016" PRIx64, hash_text(HASH_START, token));
+}
+
+bool credential_used_token(const struct credential *credential, const char *token)
+{
+	json_object *used = get_member(credential->file, "used_tokens", json_type_array);
+	char mark[MARK_SIZE];
+
+	mark_token(token, mark);
+	for (size_t i = 0; i < array_length(used); i++) {
+		const char *item = json_object_get_string(json_object_array_get_idx(used, i));
+
+		if (item && strcmp(item, mark) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void note_token(struct credential *credential, const char *token)
+{
+	json_object *used = get_member(credential->file, "used_tokens", json_type_array);
+	char mark[MARK_SIZE];
+
+	if (credential_used_token(credential, token))
+		return;
+	mark_token(token, mark);
+	append(used ? used : put(credential->file, "used_tokens", array_new()),
+	       json_object_new_string(mark));
+}
+
+static void put_board_fact(json_object *request, const char *key, const char *file)
+{
+	char *text = file_first_line(file);
+
+	put_text(request, key, text);
+	free(text);
+}
+
+/* Tries the secret that the file has under @key, if that was made for this dashboard. */
+static bool ask(struct credential *credential, const char *key, const struct dashboard *dashboard,
+		json_object *request, struct reply *reply)
+{
+	json_object *entry = get_member(credential->file, key, json_type_object);
+	const char *server = get_text(entry, "server"), *secret = get_text(entry, "secret");
+
+	if (!server || !secret || strcmp(server, dashboard->url) != 0)
+		return false;
+	put_text(request, "secret", secret);
+	api_enrol(dashboard, request, reply);
+	return reply->verdict != VERDICT_UNAUTHORIZED;
+}
+
+/* The secret is on disk before the dashboard hears of it, so a lost answer costs nothing. */
+static void ask_with_new_secret(struct credential *credential, const struct dashboard *dashboard,
+				json_object *request, struct reply *reply)
+{
+	json_object *pending = put(credential->file, "pending", object_new());
+	char secret[2 * SECRET_BYTES + 1];
+
+	random_hex(secret, SECRET_BYTES);
+	put_text(pending, "server", dashboard->url);
+	put_text(pending, "secret", secret);
+	if (save(credential, reply) == 0)
+		ask(credential, "pending", dashboard, request, reply);
+}
+
+void credential_enrol(struct credential *credential, const struct dashboard *dashboard,
+		      const char *token, const char *name, struct reply *reply)
+{
+	json_object *request = object_new();
+	struct utsname host;
+
+	uname(&host);
+	put_text(request, "token", token);
+	put_text(request, "name", name ? name : host.nodename);
+	put_board_fact(request, "model", "/sys/firmware/devicetree/base/model");
+	put_board_fact(request, "serial", "/sys/firmware/devicetree/base/serial-number");
+
+	*reply = (struct reply){ .verdict = VERDICT_TRY_AGAIN };
+	if (!ask(credential, "pending", dashboard, request, reply) &&
+	    !ask(credential, "enrolled", dashboard, request, reply))
+		ask_with_new_secret(credential, dashboard, request, reply);
+
+	if (reply->verdict == VERDICT_DONE) {
+		json_object *enrolled = object_new();
+
+		put_text(enrolled, "server", dashboard->url);
+		put_text(enrolled, "secret", get_text(request, "secret"));
+		put_text(enrolled, "device", reply->device);
+		put_text(enrolled, "ca", dashboard->ca);
+		put(credential->file, "enrolled", enrolled);
+		json_object_object_del(credential->file, "pending");
+		note_token(credential, token);
+		save(credential, reply);
+	}
+	json_object_put(request);
+}

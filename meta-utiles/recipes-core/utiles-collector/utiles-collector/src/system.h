@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Where things are on the device, its clocks, and whole files. */
+#ifndef SYSTEM_H
+#define SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define ID_MAX      65 /* of a boot, a stream or a device, with the terminator */
+#define VERSION_MAX 256
+
+struct paths {
+	const char *root; /* NULL for "/" */
+	const char *securityfs;
+	const char *state_dir;
+	const char *runtime_dir;
+	const char *credential;
+	const char *disk_spool;
+	const char *memory_spool;
+	const char *textfile_dir;
+	const char *textfile;
+};
+
+extern struct paths paths;
+
+/* Either may be NULL, for the usual place. */
+void paths_init(const char *root, const char *securityfs);
+
+/* Returns @path under the root, to be freed. */
+char *rooted(const char *path);
+
+int64_t uptime_ms(void);
+int64_t wall_ms(void);
+
+/* Whether systemd-timesyncd has set the clock in this boot. */
+bool clock_is_synced(void);
+
+/* Returns a terminated copy, or NULL with errno: EFBIG if over @limit. @size may be NULL. */
+char *file_read(const char *path, size_t limit, size_t *size);
+
+/* The first line of a small file under the root, or NULL. */
+char *file_first_line(const char *path);
+
+/* Readers see the old contents or the new, and so does the next boot. Returns 0, or -1. */
+int file_replace(const char *path, const char *text, mode_t mode);
+
+/* Writes 2 * @bytes digits, for at most 32 bytes, and a terminator. */
+void random_hex(char *out, size_t bytes);
+
+/* IMAGE_VERSION of os-release, or else VERSION_ID, or else "". */
+void image_version(char version[VERSION_MAX]);
+
+/* Starts a thread that runs until the program ends. */
+void start_thread(void *(*run)(void *), void *arg);
+
+#endif /* SYSTEM_H */

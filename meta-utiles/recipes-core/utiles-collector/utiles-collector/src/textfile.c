@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fields.h"
+#include "state.h"
+#include "store.h"
+#include "textfile.h"
+#include "uplink.h"
+
+#define PROGRAMS_MAX 256
+
+struct metric {
+	const char *key; /* in securityfs */
+	const char *name;
+	const char *help;
+};
+
+static const struct metric kernel_metrics[] = {
+	{ "processes", "utiles_kernel_processes", "Processes that have tiles or a policy." },
+	{ "tiles", "utiles_kernel_tiles", "Live tiles." },
+	{ "mapped_bytes", "utiles_kernel_mapped_bytes", "Memory mapped in tiles." },
+	{ "resident_bytes", "utiles_kernel_resident_bytes",
+	  "Memory of tiles that has been touched." },
+	{ "hits", "utiles_kernel_hits_total", "Hits in the domain cache." },
+	{ "misses", "utiles_kernel_misses_total", "Misses in the domain cache." },
+	{ "evictions", "utiles_kernel_evictions_total",
+	  "Tiles that lost their domain to another." },
+	{ "mode_switches", "utiles_kernel_mode_switches_total", "Mode switches." },
+	{ "violations", "utiles_kernel_violations_total", "Violations." },
+	{ "events_lost", "utiles_kernel_events_lost_total",
+	  "Records that the kernel dropped unread." },
+};
+
+/* All are gauges, since a sum falls when a process exits. */
+static const struct metric program_metrics[] = {
+	{ "processes", "utiles_program_processes", "Running processes of a program." },
+	{ "tiles", "utiles_program_tiles", "Tiles of those processes." },
+	{ "resident_bytes", "utiles_program_resident_bytes", "Touched memory of their tiles." },
+	{ "evictions", "utiles_program_evictions", "Their evictions so far." },
+	{ "violations", "utiles_program_violations", "Their violations so far." },
+};
+
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+
+static void declare(FILE *out, const char *name, const char *help)
+{
+	(void)fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+		      strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void sample(FILE *out, const char *name, const char *labels, int64_t value)
+{
+	(void)fprintf(out, "%s%s %" PRId64 "\n", name, labels, value);
+}
+
+static void single(FILE *out, const char *name, const char *help, int64_t value)
+{
+	declare(out, name, help);
+	sample(out, name, "", value);
+}
+
+/* Odd bytes become \xNN, so different texts stay different and every label is valid UTF-8. */
+static void label(FILE *out, const char *name, const char *text)
+{
+	char *safe = printable(text ? text : "", "\\\"");
+
+	(void)fprintf(out, "%s%s=\"", ftell(out) ? "," : "{", name);
+	for (const char *c = safe; *c; c++)
+		(void)fprintf(out, *c == '\\' ? "\\%c" : "%c", *c);
+	(void)fputc('"', out);
+	free(safe);
+}
+
+/* Makes a set of labels from pairs of a name and a text, which end with a NULL name. */
+static char *labels_of(const char *const *pairs)
+{
+	char *labels;
+	size_t size;
+	FILE *out = must(open_memstream(&labels, &size));
+
+	for (; *pairs; pairs += 2)
+		label(out, pairs[0], pairs[1]);
+	(void)fputc('}', out);
+	return must(fclose(out) == 0 ? labels : NULL);
+}
+
+/* Node exporter drops a series that appears twice, so processes with the same labels are summed. */
+static void add_process(const struct utile_record *record, void *programs)
+{
+	const char *exe = utile_record_text(record, "exe");
+	char *labels = labels_of((const char *const[]){
+		"program", exe ? exe : utile_record_text(record, "comm"),
+		"policy", utile_record_text(record, "policy"),
+		"violation", utile_record_text(record, "violation"), NULL });
+	json_object *sums = get_member(programs, labels, json_type_object);
+
+	if (!sums && json_object_object_length(programs) < PROGRAMS_MAX)
+		sums = put(programs, labels, object_new());
+	for (size_t i = 0; sums && i < COUNT(program_metrics); i++) {
+		const char *key = program_metrics[i].key;
+		int64_t value = strcmp(key, "processes") == 0 ? 1 : field_number(record, key);
+
+		put_number(sums, key, get_number(sums, key, 0) + (value > 0 ? value : 0));
+	}
+	free(labels);
+}
+
+static void write_programs(FILE *out)
+{
+	json_object *programs = object_new();
+
+	for_each_record("processes", add_process, programs);
+	for (size_t i = 0; i < COUNT(program_metrics); i++) {
+		const struct metric *metric = &program_metrics[i];
+
+		declare(out, metric->name, metric->help);
+		json_object_object_foreach(programs, labels, sums)
+			sample(out, metric->name, labels, get_number(sums, metric->key, 0));
+	}
+	json_object_put(programs);
+}
+
+static void write_kernel(FILE *out, json_object *counters)
+{
+	single(out, "utiles_kernel_supported", "Whether the kernel has tiles.", counters != NULL);
+	for (size_t i = 0; i < COUNT(kernel_metrics); i++) {
+		int64_t value = get_number(counters, kernel_metrics[i].key, -1);
+
+		if (value >= 0)
+			single(out, kernel_metrics[i].name, kernel_metrics[i].help, value);
+	}
+}
+
+static void write_policies(FILE *out, json_object *policies)
+{
+	int64_t errors = 0;
+
+	declare(out, "utiles_policy_info", "An installed policy.");
+	for (size_t i = 0; i < array_length(policies); i++) {
+		json_object *policy = json_object_array_get_idx(policies, i);
+		const char *text = get_text(policy, "text");
+		char mode[16] = "", *labels;
+
+		if (!text || sscanf(text, "mode = %15[a-z]", mode) != 1) {
+			errors++;
+			continue;
+		}
+		labels = labels_of((const char *const[]){ "program", get_text(policy, "program"),
+							  "policy", get_text(policy, "id"), "mode",
+							  mode, NULL });
+		sample(out, "utiles_policy_info", labels, 1);
+		free(labels);
+	}
+	single(out, "utiles_policy_errors", "Policies that do not load.", errors);
+}
+
+static void write_collector(FILE *out)
+{
+	static const char lost[] = "utiles_collector_lost_total";
+	struct store_counts counts;
+
+	store_count(&counts);
+	single(out, "utiles_collector_connected", "Whether the dashboard took the last report.",
+	       uplink_is_connected());
+	single(out, "utiles_collector_spool_events", "Events that wait for the dashboard.",
+	       counts.events);
+	single(out, "utiles_collector_spool_bytes", "How much of the spool is in use.",
+	       counts.bytes);
+	single(out, "utiles_collector_spool_on_disk", "0 while events can be kept only in memory.",
+	       counts.on_disk);
+	declare(out, lost, "Violations that were not kept, since the collector started.");
+	sample(out, lost, "{reason=\"kernel\"}", counts.lost_in_kernel);
+	sample(out, lost, "{reason=\"spool\"}", counts.lost_in_spool);
+	sample(out, lost, "{reason=\"rejected\"}", counts.rejected);
+}
+
+void textfile_write(void)
+{
+	static bool failing;
+	json_object *state = state_summary();
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+	bool failed;
+
+	write_kernel(out, get_member(state, "counters", json_type_object));
+	write_programs(out);
+	write_policies(out, get_member(state, "policies", json_type_array));
+	write_collector(out);
+	json_object_put(state);
+
+	failed = file_replace(paths.textfile, must(fclose(out) == 0 ? text : NULL), 0644) < 0;
+	if (failed && !failing)
+		log_error("cannot write %s: %m", paths.textfile);
+	failing = failed;
+	free(text);
+}
+
+void textfile_remove(void)
+{
+	unlink(paths.textfile);
+}

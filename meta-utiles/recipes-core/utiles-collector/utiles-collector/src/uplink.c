@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: MIT
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+
+#include <systemd/sd-daemon.h>
+
+#include "credential.h"
+#include "relay.h"
+#include "state.h"
+#include "store.h"
+#include "uplink.h"
+
+#define TICK_MS          1000
+#define BACK_OFF_MIN_MS  1000
+#define BACK_OFF_MAX_MS  60000
+#define REFUSED_MS       300000
+#define CLOCK_STEP_MS    5000
+#define USUAL_INTERVAL_S 30
+
+struct uplink {
+	const struct config *config;
+	struct dashboard dashboard;
+	struct credential credential;
+	struct stat credential_file; /* when it was loaded */
+	char *ca;                    /* from the settings */
+	bool refused;                /* The dashboard does not accept the secret. */
+	size_t most_events;
+	size_t most_processes;
+	int64_t interval_ms;
+	int64_t back_off_ms;
+	int64_t clock_offset_ms;
+	/* Times since boot. A state that fails must not delay an event, so each has its own. */
+	int64_t next_events_ms;
+	int64_t next_state_ms;
+	bool metrics_failing;
+	char *status;
+};
+
+static int wake_fd = -1;
+static atomic_bool connected;
+
+/* For "systemctl status", and for the log when it changes. Takes over @status. */
+static void set_status(struct uplink *up, int priority, char *status)
+{
+	char *safe = printable(status, "");
+	/* libcurl's own details, such as times, differ from one attempt to the next. */
+	size_t length = strcspn(safe, "(");
+	const char *after = strstr(safe, " after ");
+
+	if (after && (size_t)(after - safe) < length)
+		length = after - safe;
+	if (!up->status || strncmp(safe, up->status, length) != 0)
+		log_at(priority, "%s", safe);
+	if (!up->status || strcmp(safe, up->status) != 0)
+		sd_notifyf(0, "STATUS=%s", safe);
+	free(up->status);
+	up->status = safe;
+	free(status);
+}
+
+static void try_again_now(struct uplink *up)
+{
+	up->next_events_ms = 0;
+	up->next_state_ms = 0;
+	up->back_off_ms = 0;
+}
+
+/* Between half and all of @ms, so that a fleet does not come back in step. */
+static int64_t jitter(int64_t ms)
+{
+	char digits[9];
+
+	random_hex(digits, 4);
+	return ms / 2 + strtoll(digits, NULL, 16) % (ms / 2 + 1);
+}
+
+/* Returns when to try again. */
+static int64_t failed(struct uplink *up, const char *what, const struct reply *reply)
+{
+	bool for_good =
+		reply->verdict == VERDICT_UNAUTHORIZED || reply->verdict == VERDICT_BAD_TOKEN;
+	int64_t until;
+
+	connected = false;
+	set_status(up, LOG_WARNING,
+		   format_text("cannot %s %s: %s%s", what, up->dashboard.url, reply->message,
+			       for_good ? "; enrol with a new token" : ""));
+
+	up->back_off_ms = up->back_off_ms ? 2 * up->back_off_ms : BACK_OFF_MIN_MS;
+	if (up->back_off_ms > BACK_OFF_MAX_MS)
+		up->back_off_ms = BACK_OFF_MAX_MS;
+	until = uptime_ms() + reply->retry_after_s * 1000 +
+		jitter(for_good ? REFUSED_MS : up->back_off_ms);
+	if (for_good || reply->retry_after_s)
+		up->next_events_ms = up->next_state_ms = until;
+	return until;
+}
+
+static bool has_new_token(const struct uplink *up)
+{
+	return up->config->token && !credential_used_token(&up->credential, up->config->token);
+}
+
+static int64_t report_failed(struct uplink *up, const struct reply *reply)
+{
+	int64_t until = failed(up, "report to", reply);
+
+	if (reply->verdict != VERDICT_UNAUTHORIZED || !has_new_token(up))
+		return until;
+	up->refused = true;
+	try_again_now(up);
+	return 0;
+}
+
+static void succeeded(struct uplink *up, const struct reply *reply)
+{
+	if (!connected)
+		try_again_now(up);
+	connected = true;
+	if (reply->interval_s)
+		up->interval_ms = reply->interval_s * 1000;
+	set_status(up, LOG_INFO,
+		   format_text("reporting to %s as device %s", up->dashboard.url,
+			       up->credential.device ? up->credential.device : "?"));
+}
+
+/* Returns whether more may be waiting. */
+static bool send_events(struct uplink *up)
+{
+	struct parcel parcel;
+	struct reply reply;
+	size_t count;
+
+	if (!store_next(&parcel, up->most_events))
+		return false;
+	count = array_length(get_member(parcel.report, "events", json_type_array));
+	api_report(&up->dashboard, up->credential.secret, parcel.report, &reply);
+
+	if (reply.verdict == VERDICT_TOO_LARGE && count > 1) {
+		up->most_events = count / 2;
+	} else if (reply.verdict == VERDICT_DONE || reply.verdict == VERDICT_PARTLY_STORED) {
+		if (reply.verdict == VERDICT_PARTLY_STORED)
+			log_error("the dashboard refused some events: %s", reply.message);
+		store_settle(&parcel, false);
+		succeeded(up, &reply);
+		if (up->most_events < SPOOL_REPORT_MAX)
+			up->most_events++;
+	} else {
+		if (reply.verdict == VERDICT_MALFORMED || reply.verdict == VERDICT_TOO_LARGE)
+			store_settle(&parcel, true);
+		up->next_events_ms = report_failed(up, &reply);
+	}
+	json_object_put(parcel.report);
+	return true;
+}
+
+static void send_state(struct uplink *up)
+{
+	json_object *report = object_new();
+	struct reply reply;
+
+	put(report, "state", state_read(up->most_processes));
+	put(report, "boot", store_running_boot());
+	api_report(&up->dashboard, up->credential.secret, report, &reply);
+	json_object_put(report);
+
+	if (reply.verdict == VERDICT_TOO_LARGE && up->most_processes) {
+		up->most_processes /= 2;
+	} else if (reply.verdict == VERDICT_DONE || reply.verdict == VERDICT_PARTLY_STORED) {
+		if (reply.verdict == VERDICT_PARTLY_STORED)
+			log_error("the dashboard refused the state: %s", reply.message);
+		succeeded(up, &reply);
+		up->next_state_ms = uptime_ms() + up->interval_ms;
+		relay_request();
+	} else {
+		up->next_state_ms = report_failed(up, &reply);
+	}
+}
+
+/* A page that does not get through is dropped: the next will be newer. */
+static void send_metrics(struct uplink *up)
+{
+	struct http_answer page;
+	struct reply reply;
+
+	if (!relay_take(&page))
+		return;
+	api_metrics(&up->dashboard, up->credential.secret, &page, &reply);
+	if (reply.verdict != VERDICT_DONE && !up->metrics_failing)
+		log_warning("cannot send node exporter's metrics: %s", reply.message);
+	up->metrics_failing = reply.verdict != VERDICT_DONE;
+	free(page.body);
+}
+
+static void enrol(struct uplink *up)
+{
+	struct reply reply;
+
+	credential_enrol(&up->credential, &up->dashboard, up->config->token, up->config->name,
+			 &reply);
+	if (reply.verdict == VERDICT_DONE) {
+		log_info("enrolled with %s as device %s", up->config->server, reply.device);
+		up->refused = false;
+		try_again_now(up);
+	} else {
+		up->next_events_ms = up->next_state_ms = failed(up, "enrol with", &reply);
+	}
+	/* A change that we made is no reason to try again, but one that was not saved must go. */
+	(void)stat(paths.credential, &up->credential_file);
+	credential_free(&up->credential);
+}
+
+/* The command "enrol" replaces the file while we run. */
+static int refresh_credential(struct uplink *up, char error[MESSAGE_MAX])
+{
+	struct stat now = { 0 }, *then = &up->credential_file;
+
+	(void)stat(paths.credential, &now);
+	if (now.st_ino != then->st_ino || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+	    now.st_mtim.tv_nsec != then->st_mtim.tv_nsec) {
+		*then = now;
+		credential_free(&up->credential);
+		up->refused = false;
+		try_again_now(up);
+	}
+	return up->credential.file ? 0 : credential_load(&up->credential, error);
+}
+
+static bool is_enrolled_there(const struct uplink *up)
+{
+	return up->credential.secret && strcmp(up->credential.server, up->dashboard.url) == 0;
+}
+
+/* Returns whether there is a dashboard to talk to, and a way to be let in. */
+static bool prepare(struct uplink *up)
+{
+	const struct config *config = up->config;
+	char error[MESSAGE_MAX];
+
+	if (refresh_credential(up, error) < 0 ||
+	    (config->ca_file && !up->ca && !(up->ca = http_read_ca(config->ca_file, error)))) {
+		set_status(up, LOG_ERR, format_text("not reporting: %s", error));
+		return false;
+	}
+	if (!up->credential.secret && !has_new_token(up)) {
+		set_status(
+			up, LOG_INFO,
+			must(strdup("not enrolled with a dashboard; events stay on this device")));
+		return false;
+	}
+	up->dashboard.url = config->server ? config->server : up->credential.server;
+	up->dashboard.ca = !up->ca && is_enrolled_there(up) ? up->credential.ca : up->ca;
+	return true;
+}
+
+/* Until its clock is set, a device finds every certificate invalid. */
+static void watch_clock(struct uplink *up)
+{
+	int64_t offset = wall_ms() - uptime_ms();
+
+	if (llabs(offset - up->clock_offset_ms) > CLOCK_STEP_MS)
+		try_again_now(up);
+	up->clock_offset_ms = offset;
+}
+
+/* Returns whether there is more to do at once. */
+static bool work(struct uplink *up)
+{
+	bool more = false;
+
+	watch_clock(up);
+	if (!prepare(up)) {
+		connected = false;
+		return false;
+	}
+	if (has_new_token(up) && (up->refused || !is_enrolled_there(up))) {
+		if (uptime_ms() < up->next_events_ms)
+			return false;
+		enrol(up);
+		return true;
+	}
+	if (uptime_ms() >= up->next_events_ms)
+		more = send_events(up);
+	if (uptime_ms() >= up->next_state_ms) {
+		send_state(up);
+		return true;
+	}
+	if (connected)
+		send_metrics(up);
+	return more;
+}
+
+static void *run(void *arg)
+{
+	struct pollfd wake = { .fd = wake_fd, .events = POLLIN };
+	eventfd_t count;
+
+	for (;;)
+		if (!work(arg) && poll(&wake, 1, TICK_MS) > 0)
+			eventfd_read(wake_fd, &count);
+	return NULL;
+}
+
+void uplink_start(const struct config *config)
+{
+	static struct uplink up;
+
+	up = (struct uplink){
+		.config = config,
+		.dashboard.curl = must(curl_easy_init()),
+		.most_events = SPOOL_REPORT_MAX,
+		.most_processes = STATE_PROCESSES_MAX,
+		.interval_ms = USUAL_INTERVAL_S * INT64_C(1000),
+	};
+	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (config->node_exporter)
+		relay_start(config->node_exporter, uplink_wake);
+	start_thread(run, &up);
+}
+
+void uplink_wake(void)
+{
+	if (wake_fd >= 0)
+		eventfd_write(wake_fd, 1);
+}
+
+bool uplink_is_connected(void)
+{
+	return connected;
+}

@@ -1,0 +1,35 @@
+# nooelint: oelint.var.bbclassextend,oelint.var.mandatoryvar.HOMEPAGE,oelint.var.suggestedvar.BUGTRACKER
+# SPDX-License-Identifier: MIT
+
+SUMMARY = "Collects a device's tile violations"
+DESCRIPTION = "A service that reads the kernel's violations and counters and the policies in \
+               force, and passes them to the journal, to node exporter and to a dashboard."
+SECTION = "base"
+LICENSE = "MIT"
+LIC_FILES_CHKSUM = "file://src/main.c;endline=1;md5=6ec41034e04432ee375d0e14fba596f4"
+
+CVE_PRODUCT = "utiles-collector"
+
+DEPENDS = "curl json-c libutile libutile-policy sqlite3 systemd"
+
+# nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
+FILESEXTRAPATHS:prepend := "${THISDIR}:"
+
+SRC_URI = "file://utiles-collector"
+
+S = "${UNPACKDIR}/utiles-collector"
+
+inherit features_check pkgconfig systemd useradd utiles-meson-ptest
+
+REQUIRED_DISTRO_FEATURES = "systemd utiles"
+
+SYSTEMD_SERVICE:${PN} = "utiles-collector.service"
+
+USERADD_PACKAGES = "${PN}"
+USERADD_PARAM:${PN} = "--system --user-group --no-create-home --home-dir / --shell /sbin/nologin \
+                       --comment 'Collector of tile violations' utiles-collector"
+
+FILES:${PN} += "${nonarch_libdir}/sysusers.d ${nonarch_libdir}/tmpfiles.d"
+CONFFILES:${PN} += "${sysconfdir}/utiles/collector.conf"
+
+RRECOMMENDS:${PN} += "ca-certificates"
