@@ -18,6 +18,6 @@ IMAGE_INSTALL = "\
 "
 IMAGE_LINGUAS = ""
 
-inherit core-image features_check
+inherit core-image features_check utiles-fleet
 
 REQUIRED_DISTRO_FEATURES = "utiles"

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+"""Names an image in its os-release file, where the collector finds it."""
+
+import re
+from pathlib import Path
+
+# os-release(5) prefers lower case, but any of these needs no quotes.
+_VERSION = re.compile(r"[A-Za-z0-9._~^+-]{1,255}")
+
+
+def stamp(os_release: Path, name: str, version: str) -> None:
+    if not _VERSION.fullmatch(version):
+        raise ValueError(f"{version!r} must be 1 to 255 letters, digits and any of . _ ~ ^ + -")
+    fields = {"IMAGE_ID": re.sub(r"[^a-z0-9._-]", "-", name.lower()), "IMAGE_VERSION": version}
+    lines = [
+        line for line in os_release.read_text().splitlines() if line.partition("=")[0] not in fields
+    ]
+    lines += [f"{key}={value}" for key, value in fields.items()]
+    # A root file system may share the file with its package, by a hard link.
+    os_release.unlink()
+    os_release.write_text("\n".join(lines) + "\n")
+    os_release.chmod(0o644)
