@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+"""Emulated devices that enrol with a dashboard, as a card prepared for a real one would."""
+
+import tarfile
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import host, layout
+from ..component import Build
+from ..device import Device, Network
+from ..steps import output
+from ..trees import File
+from .server import HOST_NAME, Dashboard
+from .waiting import eventually
+
+_PORT = 8443
+
+
+def _image_version() -> str:
+    distro = (layout.LAYER / "conf/distro/utiles.conf").read_text()
+    return distro.partition('DISTRO_VERSION = "')[2].partition('"')[0] + "-lab"
+
+
+def prepare(
+    dashboard: Dashboard, name: str, machine: str = "virt", extras: Sequence[Build] = ()
+) -> Device:
+    """Returns a device that has not booted yet."""
+    device = Device(machine, extras=extras, network=Network({_PORT: dashboard.device_port}))
+    settings = (
+        f"server = https://{HOST_NAME}:{_PORT}\ntoken = {dashboard.new_token(uses=1)}\n"
+        f"ca-file = dashboard.pem\nname = {name}\n"
+    )
+    release = f"{device.root.text('/etc/os-release')}IMAGE_VERSION={_image_version()}\n"
+    device.root.add_file("/boot/utiles-collector.conf", File(settings.encode()))
+    device.root.add_file("/boot/dashboard.pem", File.read(dashboard.certificate))
+    device.root.add_file("/etc/os-release", File(release.encode()))
+    return device
+
+
+def wait_until_online(dashboard: Dashboard, name: str) -> dict[str, Any]:
+    def look() -> list[dict[str, Any]]:
+        return [each for each in dashboard.devices(name) if each["image"]]
+
+    return eventually(look, f"{name} to report", timeout=600, pause=0.5)[0]
+
+
+def upload_debug_files(dashboard: Dashboard, programs: Iterable[Path]) -> None:
+    """Splits and packs them as an image build does."""
+    with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
+        archive, debug = Path(scratch, "rootfs-dbg.tar.gz"), Path(scratch, "debug")
+        with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
+            for program in programs:
+                output([f"{host.CROSS}objcopy", "--only-keep-debug", program, debug])
+                tar.add(debug, f"./usr/bin/.debug/{program.name}")
+        dashboard.administer("symbols", "upload", archive)
