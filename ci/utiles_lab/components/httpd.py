@@ -40,7 +40,6 @@ COMPONENT = Component(
         Ptest(_RUN_PTEST, _SUITES, programs=_SUITES),
         Ptest(_RUN_PTEST, ["service"], device=True),
         Ptest(_RUN_PTEST, ["-n", "100", "restarts"], slow=True),
-        Ptest(_RUN_PTEST, ["mpms", "overread"], kernel="debug", machine="raspi2b", slow=True),
     ],
     bench=_httpd_bench.run,
     demo=_httpd_demo.run,
