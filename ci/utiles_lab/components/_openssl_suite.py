@@ -35,6 +35,8 @@ export RESULT_D=/tmp/results HARNESS_VERBOSE=1
 unlocks() {{ sed 's/.* hits=\\([0-9]*\\).*/\\1/' /sys/kernel/security/utile/stats; }}
 ln -s /usr/bin/openssl $TOP/apps/openssl
 cat /sys/kernel/security/utile/events >/tmp/events &
+# A recipe that cannot load this takes every feature to be enabled, and no protocol.
+perl -Mconfigdata -e1 || exit
 for recipe; do
     mkdir -p $RESULT_D
     before=$(unlocks)
@@ -44,6 +46,7 @@ for recipe; do
         echo "result $recipe failed"
         grep origin=user /tmp/events | tail -n 1
     elif grep -q '^1\\.\\.0' /tmp/log || [ "$before" = "$(unlocks)" ]; then
+        tail -n 8 /tmp/log
         echo "result $recipe skipped, or used no tile"
     else
         echo "result $recipe passed"
@@ -87,7 +90,7 @@ def _stage(recipes: Sequence[Path], top: Path) -> None:
         work.make(*programs, *modules, *scripts)
 
         sources = shutil.ignore_patterns("*.[ch]", "*_data", "*.t")
-        for name in ("apps", "test", "util/perl", "external/perl"):
+        for name in ("apps", "test", "util/perl", "external/perl", "Configurations"):
             shutil.copytree(work.source / name, top / name, ignore=sources)
         for path in recipes:
             # A recipe may also read the data of another.
@@ -97,7 +100,9 @@ def _stage(recipes: Sequence[Path], top: Path) -> None:
                     shutil.copytree(data, top / "test/recipes" / name, dirs_exist_ok=True)
             shutil.copy(path, top / "test/recipes")
         shutil.copy(work.source / "Configure", top)
-        for name in ("configdata.pm", *scripts):
+        settings = (work.build / "configdata.pm").read_text()
+        (top / "configdata.pm").write_text(settings.replace(str(work.source), _TOP))
+        for name in scripts:
             shutil.copy(work.build / name, top / name)
         (top / "providers").mkdir()
         for name in programs + modules:

@@ -6,7 +6,7 @@ from functools import partial
 from .. import layout, libutile, lint
 from ..component import Component, Ptest
 from ..meson import Meson
-from . import _openssl_bench, _openssl_suite
+from . import _openssl_bench, _openssl_checks, _openssl_suite
 from . import _openssl_build as build
 
 PROTECTED = build.PROTECTED
@@ -38,6 +38,7 @@ COMPONENT = Component(
     extras={"/usr/bin/openssl": [PROTECTED], "/openssl-tiles/": [PROTECTED, TESTS]},
     builds={"OpenSSL": PROTECTED, TESTS.title: TESTS},
     ptests=[Ptest(RUN_PTEST)],
+    parts={"openssl": _openssl_checks.run},
     slow_parts={"openssl-suite": _openssl_suite.run},
     tidy=[TESTS, lint.CFiles([build.OVERLAY], flags=_overlay_flags, needs=build.NEEDS)],
     bench=partial(_openssl_bench.run, TESTS),
