@@ -26,6 +26,8 @@ _ROWS = {
 }
 _SCRIPT = f"""
 set -e
+# OpenSSL cannot make a ticket for a session that began in the first second of 1970.
+date -s 2026-01-01 >/dev/null
 export OPENSSL_CONF=/dev/null
 identity() {{
     name=$1; shift

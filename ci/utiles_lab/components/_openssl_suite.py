@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -33,6 +34,9 @@ export OPENSSL_MODULES=$TOP/providers OPENSSL_ENGINES=$TOP/engines
 export PERL5LIB=$TOP/util/perl:$TOP/external/perl/Text-Template-1.56/lib:$TOP
 export RESULT_D=/tmp/results HARNESS_VERBOSE=1
 unlocks() {{ sed 's/.* hits=\\([0-9]*\\).*/\\1/' /sys/kernel/security/utile/stats; }}
+# The test certificates were not valid in 1970.
+date -s "@$1" >/dev/null
+shift
 ln -s /usr/bin/openssl $TOP/apps/openssl
 cat /sys/kernel/security/utile/events >/tmp/events &
 # A recipe that cannot load this takes every feature to be enabled, and no protocol.
@@ -114,7 +118,8 @@ def _stage(recipes: Sequence[Path], top: Path) -> None:
 
 
 def _boot(recipes: Sequence[Path]) -> str:
-    command = ["sh", "-c", _SCRIPT, "sh", *(path.stem for path in recipes)]
+    now = str(int(time.time()))
+    command = ["sh", "-c", _SCRIPT, "sh", now, *(path.stem for path in recipes)]
     with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
         _stage(recipes, Path(scratch))
         root = program.prepare(command, [f"{scratch}:{_TOP}"], extras=[_PERL, build.PROTECTED])

@@ -95,8 +95,8 @@ SCENARIO(out_of_tiles)
 	struct pair pair;
 	int before;
 
-	while (utile_create() > 0)
-		;
+	for (int id; (id = utile_create()) > 0;)
+		CHECK_OK(utile_lock(id));
 	CHECK_EQ(errno, ENOSPC);
 	before = count_tiles();
 	server = new_context(&file);
