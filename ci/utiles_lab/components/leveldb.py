@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import host, program, qemu
-from ..component import Component, Ptest
+from .. import host, lint, program, qemu
+from ..component import Build, Component, Ptest
 from ..errors import LabError
 from ..kernel import Kernel
 from ..steps import say
@@ -40,10 +40,8 @@ class _Overlay:
 
 
 def _upstream_test(name: str) -> None:
-    needs = [builds.TESTS, builds.SNAPPY, builds.BENCHMARK]
-    # db_test ends with benchmarks, which check nothing.
-    options = ["--benchmark_filter=none"] if name == "db_test" else []
-    root = program.prepare([f"{builds.PROGRAMS}/{name}", *options], extras=needs)
+    needs: list[Build] = [builds.TESTS, builds.SNAPPY, builds.BENCHMARK]
+    root = program.prepare([f"{builds.PROGRAMS}/{name}"], extras=needs)
     say(f"running LevelDB's {name}")
     guest = qemu.Guest(Kernel.load("production").build(), root, "virt")
     if re.search(r"^\[ +SKIPPED +\]", text := guest.output(_UPSTREAM_TIMEOUT), re.M):
@@ -68,5 +66,5 @@ COMPONENT = Component(
     ],
     slow_parts={"leveldb-upstream": _upstream_tests},
     bench=_leveldb_bench.run,
-    tidy=[_Overlay()],
+    tidy=[_Overlay(), lint.CFiles([builds.CENSUS / "readable.c"])],
 )

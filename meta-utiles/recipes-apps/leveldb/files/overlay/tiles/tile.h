@@ -56,11 +56,12 @@ class Tile {
   }
 
   // From inside a call: has `env` run `job` as RunPrivately() would, or else `failed`.
-  void Schedule(Env* env, std::function<void()> job, std::function<void(const Status&)> failed);
+  void Schedule(Env* env, const std::function<void()>& job,
+                const std::function<void(const Status&)>& failed);
 
   Status Restrict(const std::vector<pid_t>& threads);
 
-  // For a call in this tile. A `size` of 0 is an unknown one.
+  // For a call in this tile. Allocate() may return null, and Free() takes 0 for an unknown size.
   char* Allocate(size_t size) {
     char* block = spares_.Take(size);
     return block != nullptr ? block : AllocateNew(size);
@@ -68,6 +69,8 @@ class Tile {
   void Free(void* block, size_t size) {
     if (!spares_.Put(static_cast<char*>(block), size)) utile_free(id_, block);
   }
+
+  [[noreturn]] void AbortForLackOf(size_t size) const;
 
   // For any thread, with or without rights. The tile may be gone.
   static void FreeFromOutside(int id, void* block);
