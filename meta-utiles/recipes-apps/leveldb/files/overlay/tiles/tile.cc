@@ -158,8 +158,8 @@ Status Tile::Failure(int error) const {
   return Status::IOError(dbname_ + ": cannot unlock the tile", std::strerror(error));
 }
 
-void Tile::Schedule(Env* env, std::function<void()> job,
-                    std::function<void(const Status&)> failed) {
+void Tile::Schedule(Env* env, const std::function<void()>& job,
+                    const std::function<void(const Status&)>& failed) {
   using Task = std::function<void()>;
 
   gate_.Admit();
@@ -217,15 +217,15 @@ char* Tile::AllocateNew(size_t size) {
     has_orphans_ = false;
   }
 
-  void* block = utile_malloc(id_, Spares::RoundUp(size));
-  if (block == nullptr) {
-    std::fprintf(stderr,
-                 "leveldb: %s: cannot allocate %zu bytes in its tile: %s "
-                 "(see the limits in /proc/sys/kernel/utile)\n",
-                 dbname_.c_str(), size, std::strerror(errno));
-    std::abort();
-  }
-  return static_cast<char*>(block);
+  return static_cast<char*>(utile_malloc(id_, Spares::RoundUp(size)));
+}
+
+void Tile::AbortForLackOf(size_t size) const {
+  std::fprintf(stderr,
+               "leveldb: %s: cannot allocate %zu bytes in its tile: %s "
+               "(see the limits in /proc/sys/kernel/utile)\n",
+               dbname_.c_str(), size, std::strerror(errno));
+  std::abort();
 }
 
 void Tile::FreeFromOutside(int id, void* block) {
