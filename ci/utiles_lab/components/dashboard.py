@@ -59,11 +59,16 @@ def command() -> list[str | Path]:
     return [*_python(for_tests=False), "-m", "utiles_dashboard"]
 
 
+def tools_python() -> list[str | Path]:
+    """Returns the start of a command that runs Python with pytest and Playwright as well."""
+    return _python(for_tests=True)
+
+
 def _test(tally: Tally) -> None:
 
     host.require(_TEST_PACKAGES)
     say("testing the dashboard")
-    run_pytest(tally, [*_python(for_tests=True), "-m", "pytest"], PROJECT)
+    run_pytest(tally, [*tools_python(), "-m", "pytest"], PROJECT)
 
 
 def _mypy() -> None:
@@ -83,7 +88,7 @@ def _mypy() -> None:
 def _bench() -> str:
     host.require(["postgresql"])
     with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
-        run = [*_python(for_tests=True), "-m", "bench", scratch]
+        run = [*tools_python(), "-m", "bench", scratch]
         result = subprocess.run(run, cwd=PROJECT, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode:
         raise LabError(f"the dashboard's benchmark failed\n{result.stdout}")
