@@ -18,7 +18,7 @@ MEMORY_TARGET_KB = 1024
 
 _MODES = ("shared", "per-session")
 # Each row's title, and its target in per cent for each mode that has one
-_ROWS = {
+_ROWS: dict[str, tuple[str, dict[str, float]]] = {
     "tls12": ("New connection, TLS 1.2, DHE-RSA", {"shared": 0.3, "per-session": 1}),
     "tls13": ("New connection, TLS 1.3, X25519 and ECDSA", {"shared": 1}),
     "keep_alive_1k": ("Keep-alive request, 1 KB", {"shared": 2}),

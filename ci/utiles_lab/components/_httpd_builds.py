@@ -8,6 +8,7 @@ from pathlib import Path
 from utiles.harden import flags, install
 
 from .. import archive, cache, component, host, layout, libutile, trees
+from ..component import Build
 from ..steps import jobs
 from ..sysroot import Sysroot
 from . import _harden, _httpd_server, libutile_policy, openssl
@@ -106,4 +107,4 @@ HTTPD = _harden.Hardened("httpd-hardened", _Configured(), _POLICY)
 TESTS = _Tests()
 
 # What a minimal guest needs to run the tests
-GUEST = [CLIENTS, openssl.PROTECTED, HTTPD, TESTS]
+GUEST: list[Build] = [CLIENTS, openssl.PROTECTED, HTTPD, TESTS]

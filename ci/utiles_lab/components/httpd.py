@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import component, layout, libutile
-from ..component import Component, Ptest
+from ..component import Build, Component, Ptest
 from ..lint import CFiles
 from . import _httpd_bench, _httpd_demo, libutile_policy, openssl
 from ._httpd_builds import CENSUS, GUEST, HTTPD, PACKAGES, PTEST, SERVER, TESTS, httpd_cppflags
@@ -28,7 +28,7 @@ def _overlay_flags() -> list[str]:
         return [*_tidy_flags(), f"-isystem{work.source}/modules/ssl"]
 
 
-_HEADERS = [libutile.LIBRARY, libutile_policy.LIBRARY, openssl.PROTECTED]
+_HEADERS: list[Build] = [libutile.LIBRARY, libutile_policy.LIBRARY, openssl.PROTECTED]
 
 COMPONENT = Component(
     paths=[RECIPE, *sorted((layout.CI / "utiles_lab/components").glob("_httpd_*.py"))],
