@@ -11,7 +11,8 @@ UTILES_FLEET_PACKAGES ?= "prometheus-node-exporter utiles-collector"
 IMAGE_INSTALL:append = " os-release ${UTILES_FLEET_PACKAGES}"
 
 IMAGE_GEN_DEBUGFS = "1"
-IMAGE_FSTYPES_DEBUGFS ?= "tar.gz"
+# The dashboard cannot read the usual tar.zst.
+IMAGE_FSTYPES_DEBUGFS = "tar.gz"
 
 python utiles_stamp_release() {
     from pathlib import Path
@@ -23,4 +24,5 @@ python utiles_stamp_release() {
     except ValueError as error:
         bb.fatal("UTILES_IMAGE_VERSION: %s" % error)
 }
+utiles_stamp_release[doc] = "Writes the name and version of the image into os-release"
 ROOTFS_POSTPROCESS_COMMAND += "utiles_stamp_release"

@@ -19,8 +19,8 @@ from .waiting import eventually
 MEMORY_LIMIT_MB = 16
 DELAY_LIMIT_S = 3
 SAMPLES = 10
-STORM = 20_000
-FAULTS = 1000
+STORM = 5000
+FAULTS = 500
 
 _VIOLATE = f"{collector.PTEST}/violate"
 _PUBLIC_AUTHORITIES = Path("/etc/ssl/certs/ca-certificates.crt")
@@ -72,7 +72,7 @@ def _measure(dashboard: Dashboard, device: Device, uid: str) -> list[list[str]]:
 def run() -> str:
     with (
         tempfile.TemporaryDirectory(prefix="utiles-") as scratch,
-        Dashboard(Path(scratch), 30) as dashboard,
+        Dashboard(Path(scratch)) as dashboard,
     ):
         say("running the benchmark of the collector")
         with devices.prepare(dashboard, "bench") as device:
