@@ -197,6 +197,8 @@ def oelint(scope: Scope) -> None:
     # It wants an override on each line that a bbappend brings in, the lines of classes included.
     # Ours are guarded as a whole by the distro feature, as test_bbappends.py checks.
     options = ["--quiet", "--release", "wrynose", "--suppress", "oelint.vars.noncoreoverride"]
+    # This one would go to the network.
+    options += ["--suppress", "oelint.vars.homepageping"]
     _run([*pytools.command("oelint_adv"), *options, *metadata])
 
 

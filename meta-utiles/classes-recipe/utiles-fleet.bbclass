@@ -23,4 +23,5 @@ python utiles_stamp_release() {
     except ValueError as error:
         bb.fatal("UTILES_IMAGE_VERSION: %s" % error)
 }
+utiles_stamp_release[doc] = "Writes the name and version of the image into os-release"
 ROOTFS_POSTPROCESS_COMMAND += "utiles_stamp_release"

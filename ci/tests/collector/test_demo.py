@@ -19,7 +19,7 @@ import pytest
 from utiles_lab import host, layout
 from utiles_lab.components import dashboard
 
-FUNCTION = "leak_secret()"
+FUNCTION = "overread_private_key()"
 PROMPT = "Ctrl-C to end the demo"
 
 

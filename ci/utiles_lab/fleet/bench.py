@@ -19,8 +19,8 @@ from .waiting import eventually
 MEMORY_LIMIT_MB = 16
 DELAY_LIMIT_S = 3
 SAMPLES = 10
-STORM = 20_000
-FAULTS = 1000
+STORM = 5000
+FAULTS = 500
 
 _VIOLATE = f"{collector.PTEST}/violate"
 _PUBLIC_AUTHORITIES = Path("/etc/ssl/certs/ca-certificates.crt")

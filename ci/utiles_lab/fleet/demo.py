@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""`make demo`: two devices, the dashboard, and a violation on its way from one to the other."""
+"""`make demo`: two devices, the dashboard, and a violation in httpd on its way to it."""
 
 import sys
 import tempfile
@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from ..components import collector
+from ..components import httpd
 from ..device import Device
 from ..steps import say
 from . import devices
@@ -24,7 +24,7 @@ def _show(text: str) -> None:
 
 def _violate(dashboard: Dashboard, device: Device, name: str) -> None:
     (before,) = dashboard.devices(name)
-    device.output([f"{collector.PTEST}/violate", "key", "1"])
+    httpd.violate(device)
 
     def arrived() -> list[dict[str, Any]]:
         events = [e for e in dashboard.events(before["id"]) if e["kind"] == "violation"]
@@ -53,10 +53,8 @@ def run() -> None:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="utiles-")))
         dashboard = stack.enter_context(Dashboard(scratch))
         password = dashboard.administer("user", "add", USER, "--role=admin", "--generate-password")
-        fleet = {name: devices.prepare(dashboard, name) for name in NAMES}
-        devices.upload_debug_files(
-            dashboard, [collector.SERVICE.install() / collector.PTEST[1:] / "violate"]
-        )
+        fleet = {name: devices.prepare(dashboard, name, extras=[httpd.TESTS]) for name in NAMES}
+        devices.upload_debug_files(dashboard, httpd.TESTS.install().rglob("mod_overread.so"))
 
         say("booting two emulated devices, which enrol with the dashboard")
         for device in fleet.values():

@@ -47,6 +47,7 @@ python unpack_main_module() {
         archive.extractall(d.expand("${S}/src"))
     bb.utils.rename(d.expand("${S}/src/") + module, d.expand("${S}/src/${GO_IMPORT}"))
 }
+unpack_main_module[doc] = "Unpacks node exporter itself where the go class expects it"
 do_unpack[postfuncs] += "unpack_main_module"
 
 # A module that SRC_URI lacks is an error, and never a download.

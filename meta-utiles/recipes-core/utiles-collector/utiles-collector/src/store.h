@@ -26,7 +26,7 @@ struct parcel {
 };
 
 /* Fills in the id and image of the running boot. */
-int boot_identify(struct boot *boot, char error[MESSAGE_MAX]);
+int boot_identify(struct boot *now, char error[MESSAGE_MAX]);
 
 /* Returns the last of the kernel's records that is stored already, or -1. */
 int64_t store_open(int64_t limit, char error[MESSAGE_MAX]);
