@@ -11,7 +11,8 @@ UTILES_FLEET_PACKAGES ?= "prometheus-node-exporter utiles-collector"
 IMAGE_INSTALL:append = " os-release ${UTILES_FLEET_PACKAGES}"
 
 IMAGE_GEN_DEBUGFS = "1"
-IMAGE_FSTYPES_DEBUGFS ?= "tar.gz"
+# The dashboard cannot read the usual tar.zst.
+IMAGE_FSTYPES_DEBUGFS = "tar.gz"
 
 python utiles_stamp_release() {
     from pathlib import Path
