@@ -72,7 +72,7 @@ def _measure(dashboard: Dashboard, device: Device, uid: str) -> list[list[str]]:
 def run() -> str:
     with (
         tempfile.TemporaryDirectory(prefix="utiles-") as scratch,
-        Dashboard(Path(scratch), 30) as dashboard,
+        Dashboard(Path(scratch)) as dashboard,
     ):
         say("running the benchmark of the collector")
         with devices.prepare(dashboard, "bench") as device:

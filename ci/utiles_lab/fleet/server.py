@@ -45,10 +45,9 @@ def get_json(url: str | urllib.request.Request) -> Any:
 class Dashboard:
     """As a context manager, it serves from entry to exit. It keeps its ports across restarts."""
 
-    def __init__(self, directory: Path, report_interval: int = 5) -> None:
+    def __init__(self, directory: Path) -> None:
         self._command = dashboard.command()
         self._directory = directory
-        self._interval = report_interval
         self._process: subprocess.Popen[bytes] | None = None
         self.certificate = directory / "certificate.pem"
         self.port = self.device_port = 0
@@ -84,7 +83,6 @@ class Dashboard:
             "device-port": self.device_port,
             "tls-cert": self.certificate,
             "tls-key": self._directory / "key.pem",
-            "report-interval": self._interval,
             "workers": 1,
         }
         with log.open("wb") as file:
