@@ -36,7 +36,7 @@ def read_until(terminal: IO[str], text: str) -> str:
 
 def test_a_real_violation_appears_in_the_browser() -> None:
     host.require(["chromium"])
-    browse = [*dashboard._python(for_tests=True), Path(__file__).with_name("browse.py")]
+    browse = [*dashboard.tools_python(), Path(__file__).with_name("browse.py")]
     ours, theirs = pty.openpty()
     command = [layout.CI / "lab", "demo", "--only", "fleet"]
     with open(ours) as terminal, subprocess.Popen(command, stdin=theirs, stdout=theirs) as demo:
