@@ -35,7 +35,7 @@ def _violate(dashboard: Dashboard, device: Device, name: str) -> None:
     _show(
         f"On {name}, {fault['function']}() in {fault['exe']} tried to {fault['access']}"
         f' the tile "{fault["tile_name"]}".\n'
-        f"  {fault['source']}\n  {dashboard.url}/faults/{fault['id']}\n"
+        f"  {dashboard.url}/faults/{fault['id']}\n"
     )
 
 
