@@ -63,8 +63,8 @@ static void put_pc_and_lr(struct seq_buf *line, struct mm_struct *mm)
  */
 char *utile_describe_site(struct utile_space *space, bool mmap_locked)
 {
-	const struct utile_policy *policy = utile_space_policy(space);
 	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, SITE_GFP);
+	const struct utile_policy *policy = utile_space_policy(space);
 	struct mm_struct *mm = space->mm;
 	struct seq_buf line;
 
