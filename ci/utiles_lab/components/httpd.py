@@ -24,8 +24,10 @@ def _tidy_flags(*more: Path) -> list[str]:
 
 
 def _overlay_flags() -> list[str]:
+    # First, since it may build the server, under the lock that configured() holds.
+    flags = _tidy_flags()
     with SERVER.configured() as work:
-        return [*_tidy_flags(), f"-isystem{work.source}/modules/ssl"]
+        return [*flags, f"-isystem{work.source}/modules/ssl"]
 
 
 _HEADERS: list[Build] = [libutile.LIBRARY, libutile_policy.LIBRARY, openssl.PROTECTED]
