@@ -88,7 +88,7 @@ class _Tests:
             makefile = _checkout(tree, work, TEST_SOURCES) / "Makefile"
             variables = {
                 "CC": f"{host.CROSS}gcc",
-                "CFLAGS": "-O2 -Werror",
+                "CFLAGS": "-O2 -g -Werror",
                 "CPPFLAGS": " ".join(sysroot.cppflags),
                 "HTTPD_CPPFLAGS": " ".join(httpd_cppflags([sysroot.path])),
                 "LDFLAGS": " ".join([*sysroot.ldflags, "-Wl,--build-id"]),
