@@ -121,7 +121,11 @@ TEST_WITH_CONTROL(block_stays_in_its_kind_of_heap, HEAPS)
 
 static int try_to_grow(void *block)
 {
-	return is_filled(grow(block), SIZE, FILL);
+	char *grown = grow(block);
+	const bool intact = is_filled(grown, SIZE, FILL);
+
+	free(grown);
+	return intact;
 }
 
 TEST_WITH_CONTROL(realloc_does_not_copy_from_another_thread, HEAPS)
@@ -264,6 +268,7 @@ static void *spawn_from_the_heap(void *unused)
 	CHECK(waitpid(pid, &status, 0) == pid && WEXITSTATUS(status) == 5);
 	CHECK_EQ(posix_spawnp(&pid, argv[0], NULL, NULL, argv, envp), 0);
 	CHECK(waitpid(pid, &status, 0) == pid && WEXITSTATUS(status) == 5);
+	free(attr);
 	CHECK_OK(setenv("CODE", "6", 1));
 	CHECK_EQ(WEXITSTATUS(system(argv[2])), 6);
 	CHECK_EQ(WEXITSTATUS(pclose(popen(argv[2], "r"))), 6);
