@@ -7,7 +7,6 @@ With UTILES_SCREENSHOT set, this saves the README's picture in that file.
 import os
 import pty
 import re
-import signal
 import socket
 import subprocess
 from contextlib import suppress
@@ -56,8 +55,11 @@ def test_a_real_violation_appears_in_the_browser() -> None:
                 page = browser.stdout.read()
             assert browser.returncode == 0
             assert all(text in page for text in (FUNCTION, "device-1", "device-2"))
+            # Ctrl-D. A background job ignores the signal of Ctrl-C, and so would its children.
+            os.write(ours, b"\x04")
+            demo.wait(300)
         finally:
-            demo.send_signal(signal.SIGINT)
+            demo.terminate()
     assert demo.returncode == 0
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", int(login[0].rpartition(":")[2])))
