@@ -136,7 +136,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     guest = _Parser(add_help=False, parents=[which_kernel])
     guest.add_argument(
-        "--machine", choices=qemu.MACHINES, default="raspi2b", help="default: %(default)s"
+        "--machine", choices=qemu.MACHINES, help="default: raspi2b, or virt with --device"
     )
     guest.add_argument(
         "--count", action="store_true", help="one CPU, on which a nanosecond is one instruction"
@@ -225,6 +225,9 @@ def main() -> int:
         signal.signal(number, _exit_on_signal)
     try:
         args = _parser().parse_args()
+        if "machine" in args and not args.machine:
+            # The emulated Pi's SD controller can fail a boot: see docs/lab.md.
+            args.machine = "virt" if args.device else "raspi2b"
         return int(args.command(args))
     except LabError as error:
         say(str(error))

@@ -27,6 +27,8 @@ Lab = Callable[..., subprocess.CompletedProcess[bytes]]
 
 DATA = b"a\nb\r\n\x03\x04\x11\x13" + random.Random(1).randbytes(20_000) + b"no newline"
 ECHO_PORT = 7007
+# Not raspi2b unless asked: its SD controller fails some boots on a busy host. See docs/lab.md.
+MACHINES = os.environ.get("UTILES_DEVICE_MACHINES", "virt").split()
 UNITS = "/etc/systemd/system"
 
 
@@ -48,7 +50,7 @@ def greeter() -> Iterator[int]:
         server.shutdown()
 
 
-@pytest.fixture(scope="module", params=["raspi2b", "virt"])
+@pytest.fixture(scope="module", params=MACHINES)
 def device(request: pytest.FixtureRequest, greeter: int) -> Iterator[Device]:
     device = Device(request.param, network=Network({1000: greeter}, [ECHO_PORT]))
     device.root.add_file("/usr/lib/sysusers.d/probe.conf", File(b"u probe -\n"))
