@@ -55,10 +55,14 @@ class Kernel:
     @classmethod
     def load(cls, name: str) -> "Kernel":
         stock = name == "stock"
+        # The debug kernel has /dev/mem and the like, to test that they do not reach a tile.
+        hardening = [] if name == "debug" else [layout.KERNEL_FILES / "utiles-hardening.cfg"]
         fragments = (
             layout.CI / "kernel/base.cfg",
             layout.CI / "kernel" / f"{'production' if stock else name}.cfg",
             layout.KERNEL_FILES / "utiles.cfg",
+            layout.KERNEL_FILES / "utiles-image.cfg",
+            *hardening,
         )
         options = kconfig.parse("\n".join(path.read_text() for path in fragments))
         if stock:
