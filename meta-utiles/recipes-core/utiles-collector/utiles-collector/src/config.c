@@ -8,8 +8,9 @@
 #include <strings.h>
 
 #include "config.h"
-#include "http.h"
+#include "syntax.h"
 #include "system.h"
+#include "url.h"
 
 #define FILE_MAX       65536
 #define TEXT_MAX       255
@@ -18,9 +19,6 @@
 #define SPOOL_MIN      (256 * KIB)
 #define SPOOL_MAX      (1024 * MIB)
 #define INTERVAL_MAX_S 3600
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE  "\xc2\xa0"
 
 /* Later files override earlier ones. Notepad adds ".txt" to a name, and Explorer hides it. */
 static const char *const usual_files[] = {
@@ -58,7 +56,7 @@ static int set_url(char **setting, const char *value, char error[MESSAGE_MAX])
 {
 	char *url = NULL;
 
-	if (*value && !(url = http_check_url(value, error)))
+	if (*value && !(url = url_check(value, error)))
 		return -1;
 	free(*setting);
 	*setting = url;
@@ -67,12 +65,7 @@ static int set_url(char **setting, const char *value, char error[MESSAGE_MAX])
 
 static int set_token(char **setting, const char *value, char error[MESSAGE_MAX])
 {
-	for (const char *c = value; *c; c++)
-		if (!isalnum((unsigned char)*c) && *c != '_' && *c != '-')
-			return FAIL(error, "a token has only letters, digits, \"_\" and \"-\"");
-	if (strlen(value) > TEXT_MAX)
-		return FAIL(error, "the token is too long");
-	return set_text(setting, value);
+	return check_token(value, error) < 0 ? -1 : set_text(setting, value);
 }
 
 static int set_file(char **setting, const char *value, const char *directory)
@@ -167,49 +160,13 @@ int config_set(struct config *config, const char *key, const char *value, const 
 		    key);
 }
 
-static char *trim(char *text)
-{
-	char *end;
-
-	while (isspace((unsigned char)*text))
-		text++;
-	for (end = strchr(text, '\0'); end > text && isspace((unsigned char)end[-1]);)
-		*--end = '\0';
-	return text;
-}
-
-/* Takes the quotes off a value, and any comment after it. NULL if the quotes are wrong. */
-static char *bare_value(char *value)
-{
-	char *end;
-
-	if (*value == '"' || *value == '\'') {
-		end = strchr(value + 1, *value);
-		if (!end || !strchr("#;", *trim(end + 1)))
-			return NULL;
-		*end = '\0';
-		return value + 1;
-	}
-	for (end = value; *end; end++)
-		if ((*end == '#' || *end == ';') &&
-		    (end == value || isspace((unsigned char)end[-1])))
-			break;
-	*end = '\0';
-	return trim(value);
-}
-
 static int parse_line(struct config *config, char *line, const char *directory,
 		      char error[MESSAGE_MAX])
 {
 	char *key, *value;
 
-	/* These come along with text that is copied from a web page. */
-	while ((value = strstr(line, NO_BREAK_SPACE))) {
-		*value = ' ';
-		memmove(value + 1, value + 2, strlen(value + 2) + 1);
-	}
-	line = trim(line);
-	if (!*line || *line == '#' || *line == ';')
+	line = trim(plain_spaces(line));
+	if (is_comment(line))
 		return 0;
 
 	/* The line is not quoted in the message, since it may hold the token. */
@@ -231,16 +188,10 @@ static int parse(struct config *config, const char *file, char *text, char error
 	char *copy = must(strdup(file)), *directory = dirname(copy), cause[MESSAGE_MAX];
 	int result = 0;
 
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
-	for (unsigned int number = 1; *text && result == 0; number++) {
-		char *line = text, *end = text + strcspn(text, "\r\n");
-
-		text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-		*end = '\0';
-		if (parse_line(config, line, directory, cause) < 0)
+	text = after_byte_order_mark(text);
+	for (unsigned int number = 1; *text && result == 0; number++)
+		if (parse_line(config, take_line(&text), directory, cause) < 0)
 			result = FAIL(error, "%s:%u: %s", file, number, cause);
-	}
 	free(copy);
 	return result;
 }

@@ -34,9 +34,6 @@ struct http_answer {
 	char error[MESSAGE_MAX];
 };
 
-/* Returns @text in its usual form with no final slash, if that is an address that we would use. */
-char *http_check_url(const char *text, char error[MESSAGE_MAX]);
-
 /* Returns the certificates in @file, to be freed. */
 char *http_read_ca(const char *file, char error[MESSAGE_MAX]);
 

@@ -13,8 +13,10 @@
 
 #include "config.h"
 #include "credential.h"
+#include "handover.h"
 #include "service.h"
 #include "store.h"
+#include "url.h"
 
 #define EXIT_USAGE 2
 
@@ -75,7 +77,7 @@ static int set_token(struct config *config, const char *token, char error[MESSAG
 /* The service obeys the settings, so an enrolment that contradicts them would never be used. */
 static int set_server(struct config *config, const char *url, char error[MESSAGE_MAX])
 {
-	char *server = http_check_url(url, error);
+	char *server = url_check(url, error);
 	int result = server ? 0 : -1;
 
 	if (server && config->server && strcmp(server, config->server) != 0)
@@ -102,6 +104,8 @@ static int enrol_with(const struct config *config, const char *ca, char error[ME
 	credential_free(&credential);
 	if (reply.verdict != VERDICT_DONE)
 		return FAIL(error, "cannot enrol with %s: %s", config->server, reply.message);
+	/* Otherwise the service would go on to enrol where the provisioning file said. */
+	handover_erase();
 
 	device = printable(reply.device, "");
 	printf("Enrolled with %s as device %s.\n", config->server, device);

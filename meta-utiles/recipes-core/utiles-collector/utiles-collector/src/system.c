@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -30,6 +27,7 @@ void paths_init(const char *root, const char *securityfs)
 	paths.state_dir = rooted("/var/lib/utiles-collector");
 	paths.runtime_dir = rooted("/run/utiles-collector");
 	paths.textfile_dir = rooted("/run/node-exporter/textfile/utiles-collector");
+	paths.handover = rooted("/var/lib/utiles-provision/current/enrolment.conf");
 	paths.credential = format_text("%s/credential.json", paths.state_dir);
 	paths.disk_spool = format_text("%s/spool.db", paths.state_dir);
 	paths.memory_spool = format_text("%s/spool.db", paths.runtime_dir);
@@ -63,30 +61,6 @@ bool clock_is_synced(void)
 	return synced;
 }
 
-char *file_read(const char *path, size_t limit, size_t *size)
-{
-	FILE *file = fopen(path, "re");
-	size_t length;
-	char *text;
-	int error;
-
-	if (!file)
-		return NULL;
-	text = must(malloc(limit + 1));
-	length = fread(text, 1, limit + 1, file);
-	error = ferror(file) ? errno : 0;
-	(void)fclose(file);
-	if (error || length > limit) {
-		free(text);
-		errno = error ? error : EFBIG;
-		return NULL;
-	}
-	text[length] = '\0';
-	if (size)
-		*size = length;
-	return must(realloc(text, length + 1));
-}
-
 char *file_first_line(const char *path)
 {
 	char *full = rooted(path), *text = file_read(full, SMALL_FILE_MAX, NULL);
@@ -95,49 +69,6 @@ char *file_first_line(const char *path)
 	if (text)
 		text[strcspn(text, "\n")] = '\0';
 	return text;
-}
-
-static int write_durably(int fd, const char *text, mode_t mode)
-{
-	for (size_t left = strlen(text); left;) {
-		ssize_t done = write(fd, text, left);
-
-		if (done < 0)
-			return -1;
-		text += done;
-		left -= done;
-	}
-	return fchmod(fd, mode) < 0 ? -1 : fsync(fd);
-}
-
-static int sync_directory_of(const char *path)
-{
-	char *copy = must(strdup(path));
-	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int result = fd < 0 ? -1 : fsync(fd);
-
-	if (fd >= 0)
-		close(fd);
-	free(copy);
-	return result;
-}
-
-int file_replace(const char *path, const char *text, mode_t mode)
-{
-	char *temporary = format_text("%s.XXXXXX", path);
-	int fd = mkostemp(temporary, O_CLOEXEC), error = 0;
-
-	if (fd < 0 || write_durably(fd, text, mode) < 0 || rename(temporary, path) < 0 ||
-	    sync_directory_of(path) < 0)
-		error = errno;
-	if (fd >= 0) {
-		close(fd);
-		if (error)
-			unlink(temporary);
-	}
-	free(temporary);
-	errno = error;
-	return error ? -1 : 0;
 }
 
 void random_hex(char *out, size_t bytes)

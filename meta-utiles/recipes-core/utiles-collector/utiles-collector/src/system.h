@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Where things are on the device, its clocks, and whole files. */
+/* Where things are on the device, and its clocks. */
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
+
+#include "file.h"
 
 #define ID_MAX      65 /* of a boot, a stream or a device, with the terminator */
 #define VERSION_MAX 256
@@ -17,6 +18,7 @@ struct paths {
 	const char *state_dir;
 	const char *runtime_dir;
 	const char *credential;
+	const char *handover;
 	const char *disk_spool;
 	const char *memory_spool;
 	const char *textfile_dir;
@@ -37,14 +39,8 @@ int64_t wall_ms(void);
 /* Whether systemd-timesyncd has set the clock in this boot. */
 bool clock_is_synced(void);
 
-/* Returns a terminated copy, or NULL with errno: EFBIG if over @limit. @size may be NULL. */
-char *file_read(const char *path, size_t limit, size_t *size);
-
 /* The first line of a small file under the root, or NULL. */
 char *file_first_line(const char *path);
-
-/* Readers see the old contents or the new, and so does the next boot. Returns 0, or -1. */
-int file_replace(const char *path, const char *text, mode_t mode);
 
 /* Writes 2 * @bytes digits, for at most 32 bytes, and a terminator. */
 void random_hex(char *out, size_t bytes);

@@ -9,6 +9,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "credential.h"
+#include "handover.h"
 #include "relay.h"
 #include "state.h"
 #include "store.h"
@@ -28,6 +29,7 @@ struct uplink {
 	struct stat credential_file; /* when it was loaded */
 	char *ca;                    /* from the settings */
 	bool refused;                /* The dashboard does not accept the secret. */
+	bool handover_settled;
 	size_t most_events;
 	size_t most_processes;
 	int64_t interval_ms;
@@ -196,14 +198,13 @@ static void send_metrics(struct uplink *up)
 	free(page.body);
 }
 
-static void enrol(struct uplink *up)
+static bool enrol(struct uplink *up, const char *token)
 {
 	struct reply reply;
 
-	credential_enrol(&up->credential, &up->dashboard, up->config->token, up->config->name,
-			 &reply);
+	credential_enrol(&up->credential, &up->dashboard, token, up->config->name, &reply);
 	if (reply.verdict == VERDICT_DONE) {
-		log_info("enrolled with %s as device %s", up->config->server, reply.device);
+		log_info("enrolled with %s as device %s", up->dashboard.url, reply.device);
 		up->refused = false;
 		try_again_now(up);
 	} else {
@@ -212,6 +213,7 @@ static void enrol(struct uplink *up)
 	/* A change that we made is no reason to try again, but one that was not saved must go. */
 	(void)stat(paths.credential, &up->credential_file);
 	credential_free(&up->credential);
+	return reply.verdict == VERDICT_DONE;
 }
 
 /* The command "enrol" replaces the file while we run. */
@@ -233,6 +235,37 @@ static int refresh_credential(struct uplink *up, char error[MESSAGE_MAX])
 static bool is_enrolled_there(const struct uplink *up)
 {
 	return up->credential.secret && strcmp(up->credential.server, up->dashboard.url) == 0;
+}
+
+/*
+ * Returns whether the device is still busy with an enrolment from its provisioning file. Events
+ * wait meanwhile. The file is read each time, since the command "enrol" withdraws it.
+ */
+static bool follow_handover(struct uplink *up)
+{
+	char error[MESSAGE_MAX];
+	struct handover handover;
+	int found;
+
+	if (up->handover_settled || refresh_credential(up, error) < 0)
+		return false;
+	found = handover_load(&handover, up->config, error);
+	if (found < 0)
+		log_error("ignoring the dashboard of the provisioning file: %s", error);
+	if (found <= 0) {
+		up->handover_settled = true;
+		return false;
+	}
+	up->dashboard.url = handover.request.server;
+	up->dashboard.ca = handover.ca;
+	if (handover_is_done(&handover, &up->credential) ||
+	    (uptime_ms() >= up->next_events_ms && enrol(up, handover.request.token))) {
+		handover_erase();
+		up->handover_settled = true;
+	}
+	up->dashboard.url = up->dashboard.ca = NULL;
+	handover_free(&handover);
+	return !up->handover_settled;
 }
 
 /* Returns whether there is a dashboard to talk to, and a way to be let in. */
@@ -273,14 +306,14 @@ static bool work(struct uplink *up)
 	bool more = false;
 
 	watch_clock(up);
-	if (!prepare(up)) {
+	if (follow_handover(up) || !prepare(up)) {
 		connected = false;
 		return false;
 	}
 	if (has_new_token(up) && (up->refused || !is_enrolled_there(up))) {
 		if (uptime_ms() < up->next_events_ms)
 			return false;
-		enrol(up);
+		enrol(up, up->config->token);
 		return true;
 	}
 	if (uptime_ms() >= up->next_events_ms)

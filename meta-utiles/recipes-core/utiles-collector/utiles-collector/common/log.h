@@ -26,7 +26,7 @@ void set_error(char error[MESSAGE_MAX], const char *format, ...)
 /* Returns a copy of @text in which other bytes than printable ASCII, and @also, are \xNN. */
 char *printable(const char *text, const char *also);
 
-/* Ends the program if an allocation failed. The next start takes up where the spool left off. */
+/* Ends the program if an allocation failed. The next start takes up where this one left off. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

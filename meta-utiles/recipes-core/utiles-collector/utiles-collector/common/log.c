@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -34,7 +35,7 @@ void log_at(int priority, const char *format, ...)
 	if (log_is_journal())
 		(void)fprintf(stderr, "<%d>%s\n", priority, safe);
 	else
-		(void)fprintf(stderr, "utiles-collector: %s\n", safe);
+		(void)fprintf(stderr, "%s: %s\n", program_invocation_short_name, safe);
 	free(safe);
 }
 
@@ -66,7 +67,7 @@ char *printable(const char *text, const char *also)
 void *must(void *allocated)
 {
 	if (!allocated) {
-		(void)fputs("utiles-collector: out of memory\n", stderr);
+		(void)fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
 		_exit(EXIT_FAILURE);
 	}
 	return allocated;

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "handover.h"
+#include "system.h"
+
+int handover_load(struct handover *handover, const struct config *settings,
+		  char error[MESSAGE_MAX])
+{
+	const struct config *request = &handover->request;
+	const char *ca_file;
+	int result = 1;
+
+	if (access(paths.handover, F_OK) < 0 && errno == ENOENT)
+		return 0;
+	handover->ca = NULL;
+	if (config_load(&handover->request, paths.handover, error) < 0)
+		result = -1;
+	else if (!request->token)
+		result = 0;
+	else if (settings->server && strcmp(settings->server, request->server) != 0)
+		result = FAIL(error, "the settings say \"server = %s\"; change or remove that first",
+			      settings->server);
+	ca_file = request->ca_file ? request->ca_file : settings->ca_file;
+	if (result > 0 && ca_file && !(handover->ca = http_read_ca(ca_file, error)))
+		result = -1;
+	if (result <= 0)
+		handover_free(handover);
+	return result;
+}
+
+void handover_free(struct handover *handover)
+{
+	config_free(&handover->request);
+	free(handover->ca);
+}
+
+bool handover_is_done(const struct handover *handover, const struct credential *credential)
+{
+	return credential->secret && credential_used_token(credential, handover->request.token) &&
+	       strcmp(credential->server, handover->request.server) == 0 &&
+	       strcmp(credential->ca ? credential->ca : "", handover->ca ? handover->ca : "") == 0;
+}
+
+void handover_erase(void)
+{
+	if (file_blank(paths.handover) < 0 && errno != ENOENT)
+		log_warning("cannot erase the token in %s: %m", paths.handover);
+}
