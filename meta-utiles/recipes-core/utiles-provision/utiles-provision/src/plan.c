@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+#include <grp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan.h"
+#include "wifi.h"
+
+#define COLLECTOR_GROUP "utiles-collector"
+
+static bool same(const char *one, const char *other)
+{
+	return one && other ? strcmp(one, other) == 0 : one == other;
+}
+
+static char *copy_or_null(const char *text)
+{
+	return text ? must(strdup(text)) : NULL;
+}
+
+static void plan_wifi(struct change *change, const struct settings *settings,
+		      const struct store *store, struct report *report)
+{
+	const struct value *passphrase = &settings->values[WIFI_PASSPHRASE];
+	const char *name = settings->values[WIFI_NAME].text;
+	const char *stored = store->files[STORED_WIFI].data;
+	char *key = NULL;
+
+	if (!name) {
+		change_set(change, STORED_WIFI, NULL);
+		return;
+	}
+	if (passphrase->kind == VALUE_GIVEN)
+		key = wifi_derive_key(name, passphrase->text);
+	else if (passphrase->kind == VALUE_SCRUBBED && stored)
+		key = wifi_stored_key(stored, name);
+
+	if (key || passphrase->kind == VALUE_NONE)
+		change_set(change, STORED_WIFI,
+			   wifi_config(name, key, settings->values[WIFI_COUNTRY].text));
+	else
+		report_mistake(report, settings->file, passphrase->line,
+			       "wifi-passphrase: it was removed when this file was first used, and "
+			       "the device has none for this network; type it again");
+	free(key);
+}
+
+/* Not by getgrnam(), which would ask the host about a --root. */
+static bool find_collector(const char *root, gid_t *gid)
+{
+	char *path = format_text("%s/etc/group", root);
+	FILE *groups = fopen(path, "re");
+	const struct group *group = NULL;
+
+	free(path);
+	if (!groups)
+		return false;
+	while ((group = fgetgrent(groups)) && strcmp(group->gr_name, COLLECTOR_GROUP) != 0)
+		;
+	if (group)
+		*gid = group->gr_gid;
+	(void)fclose(groups);
+	return group;
+}
+
+static void plan_dashboard(struct change *change, const struct settings *settings,
+			   const struct store *store, const char *root, struct report *report)
+{
+	const struct value *url = &settings->values[DASHBOARD];
+	const struct value *token = &settings->values[DASHBOARD_TOKEN];
+	const char *ca = settings->values[DASHBOARD_CA].text;
+	char *address = format_text("%s\n", url->text);
+
+	if (token->kind == VALUE_SCRUBBED) {
+		if (!same(address, store->files[STORED_DASHBOARD].data) ||
+		    !same(ca, store->files[STORED_CA].data))
+			report_mistake(report, settings->file, token->line,
+				       "dashboard-token: it was removed when this file was first "
+				       "used, and this address or certificate is new to the device; "
+				       "put in a new token");
+	} else if (find_collector(root, &change->collector)) {
+		change_set(change, STORED_DASHBOARD, copy_or_null(address));
+		change_set(change, STORED_CA, copy_or_null(ca));
+		change_set(change, STORED_ENROLMENT,
+			   format_text("server = %s\ntoken = %s\n%s", url->text, token->text,
+				       ca ? "ca-file = dashboard-ca.pem\n" : ""));
+	} else {
+		report_mistake(report, settings->file, url->line,
+			       "dashboard: this image has no utiles-collector to report with");
+	}
+	free(address);
+}
+
+void plan_change(struct change *change, const struct settings *settings, const struct store *store,
+		 const char *root, struct report *report)
+{
+	const struct value *values = settings->values;
+	const char *hostname = values[HOSTNAME].text;
+
+	if (values[HOSTNAME].kind != VALUE_ABSENT)
+		change_set(change, STORED_HOSTNAME, hostname ? format_text("%s\n", hostname) : NULL);
+	if (values[SSH_KEY].kind != VALUE_ABSENT)
+		change_set(change, STORED_KEYS, copy_or_null(values[SSH_KEY].text));
+	if (values[WIFI_NAME].kind != VALUE_ABSENT)
+		plan_wifi(change, settings, store, report);
+	if (values[DASHBOARD].kind != VALUE_ABSENT)
+		plan_dashboard(change, settings, store, root, report);
+}
