@@ -3,6 +3,7 @@
 
 import contextlib
 import functools
+import gc
 import ipaddress
 import multiprocessing
 import multiprocessing.connection
@@ -29,6 +30,13 @@ from .web import create_app
 
 REQUEST_DEADLINE_S = 60
 _UPLOAD_DEADLINE_S = 1800
+# libcurl uses a connection again for up to 118 s, and a large fleet's reports are that far apart.
+KEEPALIVE_S = 120
+_MOST_CONNECTIONS = 16_000
+# For a worker's threads, database connections and uploads.
+_SPARE_FILES = 256
+# A report makes thousands of objects, which are gone again when it has been stored.
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
@@ -69,9 +77,14 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def init_process(self) -> None:
         self.deadlines: dict[Any, float] = {}
-        # A thread that holds a database lock must not wait long for its turn after each statement.
-        sys.setswitchinterval(0.001)
         super().init_process()
+
+    def run(self) -> None:
+        # Every request stops for a garbage collection, so it must not go through the libraries.
+        gc.collect()
+        gc.freeze()
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        super().run()
 
     def handle(self, conn: Any) -> Any:
         self.deadlines[conn] = time.monotonic() + REQUEST_DEADLINE_S
@@ -120,14 +133,15 @@ def _supervised() -> bool:
 
 
 def _serve(settings: Settings, listener: Listener, bound: socket.socket, workers: int) -> None:
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     options = {
         "bind": f"fd://{bound.detach()}",
         "workers": workers,
         "worker_class": Worker,
         "threads": 32,
-        "worker_connections": 4000,
-        # A handshake is slow on a device, so its connection outlasts the pause between reports.
-        "keepalive": settings.report_interval + 15,
+        "worker_connections": min(_MOST_CONNECTIONS, max(most_files - _SPARE_FILES, 64)),
+        # A handshake costs more than a report, so a connection outlasts the pause between two.
+        "keepalive": max(KEEPALIVE_S, settings.report_interval + 15),
         "timeout": 120,
         "graceful_timeout": 5,
         "loglevel": "warning",
