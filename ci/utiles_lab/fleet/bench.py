@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""`make bench`: the collector's memory on a device, and how soon a violation arrives."""
+"""`make bench`: the collector's memory on a device, and how soon a violation is on the screen."""
 
 import re
 import statistics
@@ -12,13 +12,14 @@ from .. import bench, host
 from ..components import collector
 from ..device import Device
 from ..steps import say
-from . import devices
+from . import browser, devices
 from .server import Dashboard
 from .waiting import eventually
 
 MEMORY_LIMIT_MB = 16
 DELAY_LIMIT_S = 3
-SAMPLES = 10
+# Enough to span a report of the state, which comes every 30 s.
+SAMPLES = 30
 STORM = 5000
 FAULTS = 500
 
@@ -36,17 +37,27 @@ def _row(title: str, value: float, unit: str, limit: int) -> list[str]:
     return [title, f"{value:.1f} {unit}", f"under {limit} {unit}", verdict]
 
 
+def _delays(dashboard: Dashboard, device: Device) -> list[float]:
+    """Each violation is a new fault, which has to be named. It follows the last at once."""
+    devices.upload_debug_files(dashboard, [collector.SERVICE.install() / _VIOLATE.lstrip("/")])
+    delays = []
+    with browser.watching(dashboard) as wait_for:
+        say("timing violations")
+        for number in range(SAMPLES):
+            tile = f"key-{number:02}"
+            start = time.monotonic()
+            device.output([_VIOLATE, tile, "1"])
+            wait_for(f"leak_secret() read {tile}")
+            delays.append(time.monotonic() - start)
+    return delays
+
+
 def _measure(dashboard: Dashboard, device: Device, uid: str) -> list[list[str]]:
     def has(count: int) -> bool:
         known = dashboard.api(f"devices/{uid}")
         return bool(known["violations"] + known["lost"] >= count)
 
-    delays = []
-    for count in range(1, SAMPLES + 1):
-        start = time.monotonic()
-        device.output([_VIOLATE, "key", "1"])
-        eventually(partial(has, count), "a violation")
-        delays.append(time.monotonic() - start)
+    delays = _delays(dashboard, device)
     quiet = _peak_mb(device)
 
     distinct = [word for number in range(FAULTS) for word in (f"tile-{number}", "1")]
@@ -64,7 +75,7 @@ def _measure(dashboard: Dashboard, device: Device, uid: str) -> list[list[str]]:
         _row("Peak resident memory, reporting", quiet, "MB", MEMORY_LIMIT_MB),
         _row(f"After {STORM:,} repeats and {FAULTS:,} faults", stormy, "MB", MEMORY_LIMIT_MB),
         _row("Trusting every public authority", _peak_mb(device), "MB", MEMORY_LIMIT_MB),
-        _row("Violation to dashboard, median", statistics.median(delays), "s", DELAY_LIMIT_S),
+        _row("Violation to the screen, median", statistics.median(delays), "s", DELAY_LIMIT_S),
         _row(f"The slowest of {SAMPLES}", max(delays), "s", DELAY_LIMIT_S),
     ]
 

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
 // Keeps the parts marked data-live up to date, without disturbing focus, selection or scrolling.
 
-const PULSE_MS = 700;
+const PULSE_MS = 250;
+// A busy fleet always has a new event, so this long passes after each fetch of the page.
+const REST_MS = 700;
 // States and silence make no event, so a page is also fetched this often.
 const REFRESH_MS = 5000;
 const TIMEOUT_MS = 15000;
 
 const button = document.getElementById("live");
 let paused = false;
-let shown = { event: null, at: 0 };
+let shown = { event: null, at: 0, settled: false };
 
 function isSame(old, fresh) {
   return old.nodeName === fresh.nodeName && old.id === fresh.id;
@@ -53,11 +55,14 @@ async function get(url) {
   return response;
 }
 
+// Returns whether it fetched the page.
 async function refresh() {
   const { event } = await (await get(button.dataset.pulse)).json();
-  if (event === shown.event && Date.now() - shown.at < REFRESH_MS) return;
+  // An event can be committed just after one with a higher id, so each change is fetched twice.
+  const settled = event === shown.event;
+  if (settled && shown.settled && Date.now() - shown.at < REFRESH_MS) return false;
   const html = await (await get(location.href)).text();
-  if (paused || !getSelection().isCollapsed) return;
+  if (paused || !getSelection().isCollapsed) return true;
   const page = new DOMParser().parseFromString(html, "text/html");
   const focused = document.activeElement;
   for (const part of document.querySelectorAll("[data-live]")) {
@@ -66,8 +71,9 @@ async function refresh() {
   }
   // Moving an element takes the focus from it.
   if (focused !== document.activeElement) focused.focus({ preventScroll: true });
-  shown = { event, at: Date.now() };
+  shown = { event, at: Date.now(), settled };
   document.dispatchEvent(new Event("refreshed"));
+  return true;
 }
 
 function show(status) {
@@ -76,15 +82,16 @@ function show(status) {
 }
 
 async function tick() {
+  let pause = REST_MS;
   if (!paused && !document.hidden) {
     try {
-      await refresh();
+      if (!(await refresh())) pause = PULSE_MS;
       show("Live");
     } catch {
       show("Offline");
     }
   }
-  setTimeout(tick, PULSE_MS);
+  setTimeout(tick, pause);
 }
 
 if (button && document.querySelector("[data-live]")) {
