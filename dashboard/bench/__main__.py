@@ -4,6 +4,8 @@
 import argparse
 import functools
 import os
+import resource
+import ssl
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -65,10 +67,15 @@ def _prepare(settings: Settings, devices: int, events: int) -> tuple[int, str]:
             credentials.set_password(db, "bench", password)
         else:
             print(f"seeding {events:,} events", file=sys.stderr)
-            seed.fill(db, settings, devices, events)
+            seed.fill(db, devices, events)
             credentials.add_user(db, "bench", "admin", password)
         with db.read() as connection:
             return count(connection, sa.select(schema.events)), password
+
+
+def _shake_hands(client: load.Client) -> None:
+    with closing(client):
+        client.request("GET", "/healthz", None, {})
 
 
 def _measure(
@@ -87,7 +94,8 @@ def _measure(
             times.append(time.perf_counter() - start)
         return f"{(cpu() - before) / repeats * 1000:.1f}", _p95(times)
 
-    connect = functools.partial(load.Client, server.url, certificate)
+    trust = ssl.create_default_context(cafile=certificate)
+    connect = functools.partial(load.Client, server.url, trust)
     devices, client = load.Devices(args.fleet), connect()
     interval = devices.report(client, 1, 0)
     yield _heading("One request at a time", "Server CPU, ms", "p95, ms")
@@ -100,17 +108,19 @@ def _measure(
     metrics = each(lambda n: devices.metrics(client, n % args.fleet + 1), 5 * args.repeats)
     yield _row("A metrics page", *metrics)
     client.close()
+    yield _row("A new connection", *each(lambda _: _shake_hands(connect()), args.repeats))
 
-    browser = load.Browser(server.url, certificate)
+    clients = load.connect_all(connect, args.fleet)
+    browser = load.Browser(server.url, trust)
     browser.sign_in("bench", password)
     # A worker compiles each template when it first needs it.
     for path in PAGES:
         browser.time(path)
     busy: dict[str, list[float]] = {path: [] for path in PAGES}
-    seconds, before = args.seconds or max(60, interval), cpu()
+    seconds, before, own = args.seconds or max(60, interval), cpu(), time.process_time()
     with ThreadPoolExecutor(1) as pool:
         rates = (EVENTS_PER_S, args.fleet / interval)
-        running = pool.submit(load.sustain, connect, devices, rates, args.each_report, seconds)
+        running = pool.submit(load.sustain, clients, devices, rates, args.each_report, seconds)
         while not running.done():
             for path in PAGES:
                 busy[path].append(browser.time(path))
@@ -124,8 +134,12 @@ def _measure(
     )
     achieved = f"{outcome.states / seconds:.0f}"
     yield _row(f"States and metrics pages/s (every {interval} s)", f"{rates[1]:.0f}", achieved)
+    yield _row("Devices that had to reconnect", "", f"{outcome.handshakes:,}")
     yield _row("Report acknowledged, p95, ms", "", _p95(outcome.delays))
     yield _row("Server cores busy", "", f"{(cpu() - before) / seconds:.2f}")
+    yield _row("Load generator's cores busy", "", f"{(time.process_time() - own) / seconds:.2f}")
+    for client in clients.values():
+        client.close()
 
     yield _heading("Page", "Server CPU, ms", "p95 alone, ms", "p95 under that load, ms")
     for path in PAGES:
@@ -171,6 +185,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=40)
     parser.add_argument("--seed-only", action="store_true")
     args = parser.parse_args()
+    # Each device has a connection.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     args.directory.mkdir(exist_ok=True)
     # PostgreSQL may run as another user.
     args.directory.chmod(args.directory.stat().st_mode | 0o011)

@@ -9,25 +9,33 @@ import secrets
 import ssl
 import time
 import urllib.parse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
+
+from utiles_dashboard.server import KEEPALIVE_S
 
 from . import fleet
 
-CONNECTIONS = 16
+# Requests that can be under way at once.
+LANES = 64
 
 
 class Client:
-    def __init__(self, url: str, certificate: Path) -> None:
-        context = ssl.create_default_context(cafile=certificate)
+    def __init__(self, url: str, context: ssl.SSLContext) -> None:
         self.url = url
         self._connection = http.client.HTTPSConnection(url.partition("//")[2], context=context)
+        self._used = time.monotonic()
+        self.handshakes = 0
 
     def request(
         self, method: str, path: str, body: bytes | None, headers: dict[str, str]
     ) -> tuple[http.client.HTTPResponse, bytes]:
+        # The server may be closing it.
+        if time.monotonic() - self._used > KEEPALIVE_S - 5:
+            self.close()
+        self._used = time.monotonic()
+        self.handshakes += self._connection.sock is None
         self._connection.request(method, path, body, headers)
         response = self._connection.getresponse()
         answer = response.read()
@@ -100,37 +108,52 @@ class Devices:
 class Outcome:
     events: int = 0
     states: int = 0
+    handshakes: int = 0
     # From when each request was due, so a server that falls behind cannot hide it.
     delays: list[float] = field(default_factory=list)
 
 
+def connect_all(connect: Callable[[], Client], devices: int) -> dict[int, Client]:
+    """Gives each device an open connection, as it has from its first report on."""
+
+    def opened(_device: int) -> Client:
+        client = connect()
+        client.request("GET", "/healthz", None, {})
+        client.handshakes = 0
+        return client
+
+    with ThreadPoolExecutor(8) as pool:
+        return dict(enumerate(pool.map(opened, range(devices)), 1))
+
+
 def sustain(
-    connect: Callable[[], Client], devices: Devices, rates: tuple[float, float], batch: int, s: int
+    clients: Mapping[int, Client], devices: Devices, rates: tuple[float, float], batch: int, s: int
 ) -> Outcome:
     """Offers so many events and so many states a second, for `s` seconds."""
     reports_per_s, states_per_s = rates[0] / batch, rates[1]
     due = [(n / reports_per_s, n * 7, batch) for n in range(round(s * reports_per_s))]
     due += [(n / states_per_s, n, 0) for n in range(round(s * states_per_s))]
     schedule = sorted((at, n % devices.count + 1, events) for at, n, events in due)
+    lanes = [[item for item in schedule if item[1] % LANES == lane] for lane in range(LANES)]
     start = time.monotonic()
 
     def play(lane: int) -> list[tuple[int, float]]:
-        client, done = connect(), []
-        for at, device, events in (item for item in schedule if item[1] % CONNECTIONS == lane):
+        done = []
+        for at, device, events in lanes[lane]:
             if time.monotonic() > start + s + 2:
                 break
             time.sleep(max(0, start + at - time.monotonic()))
-            devices.report(client, device, events)
+            devices.report(clients[device], device, events)
             done.append((events, time.monotonic() - start - at))
             if not events:
-                devices.metrics(client, device)
-        client.close()
+                devices.metrics(clients[device], device)
         return done
 
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        done = [item for lane in pool.map(play, range(CONNECTIONS)) for item in lane]
+    with ThreadPoolExecutor(LANES) as pool:
+        done = [item for lane in pool.map(play, range(LANES)) for item in lane]
     return Outcome(
         sum(events for events, _ in done),
         sum(not events for events, _ in done),
+        sum(client.handshakes for client in clients.values()),
         [delay for _, delay in done],
     )

@@ -6,8 +6,6 @@ import sqlalchemy as sa
 from utiles_dashboard import clock, credentials, grouping, ingest, policies, protocol, schema
 from utiles_dashboard.clock import DAY, HOUR
 from utiles_dashboard.database import Database
-from utiles_dashboard.settings import Settings
-from utiles_dashboard.symbols import SymbolStore
 
 from . import fleet
 
@@ -21,7 +19,7 @@ def _report(**parts: object) -> protocol.Report:
     return protocol.report(protocol.Fields({"boot": boot, "stream": "seed", **parts}))
 
 
-def _devices(db: Database, settings: Settings, devices: int) -> None:
+def _devices(db: Database, devices: int) -> None:
     rows = [
         {"uid": fleet.uid(n), "secret_hash": credentials.digest(fleet.secret(n))}
         | {"name": f"device-{n:05}", "model": "simulated", "serial": str(n)}
@@ -30,9 +28,12 @@ def _devices(db: Database, settings: Settings, devices: int) -> None:
     ]
     with db.write() as connection:
         connection.execute(schema.devices.insert(), rows)
-    symbols = SymbolStore(db, settings.symbols)
-    for n in range(1, devices + 1):
-        ingest.store(db, symbols, n, _report(state=fleet.state(n, 60_000)), 30)
+    for first in range(1, devices + 1, 100):
+        deliveries = [
+            ingest.Delivery(n, clock.now(), _report(state=fleet.state(n, 60_000)), 30)
+            for n in range(first, min(first + 100, devices + 1))
+        ]
+        ingest.store(db, deliveries)
     policies.mark_drift(db)
 
 
@@ -43,7 +44,7 @@ def _sites(connection: sa.Connection) -> None:
             event = fleet.violation(fault, image) | {"seq": 1, "time_ms": 0}
             site = _report(events=[event]).events[0].site
             assert site
-            grouping.place(connection, [site], {}, 0)
+            grouping.create(connection, {site: None})
 
 
 def _statements(is_sqlite: bool, devices: int, events: int) -> list[str]:
@@ -79,8 +80,8 @@ def _statements(is_sqlite: bool, devices: int, events: int) -> list[str]:
     ]
 
 
-def fill(db: Database, settings: Settings, devices: int, events: int) -> None:
-    _devices(db, settings, devices)
+def fill(db: Database, devices: int, events: int) -> None:
+    _devices(db, devices)
     with db.write() as connection:
         _sites(connection)
         for index in schema.events.indexes:

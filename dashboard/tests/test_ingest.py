@@ -10,10 +10,11 @@ from typing import Any
 import pytest
 import sqlalchemy as sa
 
-from harness.reports import address, process, state, violation
+from harness.reports import Json, address, process, state, violation
 from utiles_dashboard import clock, grouping, series
 from utiles_dashboard.web import context
 
+from .conftest import Start
 from .support import Clock, Dashboard, Device, error, words
 
 GZIP = {"Content-Encoding": "gzip"}
@@ -40,12 +41,19 @@ def test_each_event_is_stored_once(dashboard: Dashboard) -> None:
     assert sum(dashboard.api("fleet")["series"]["violations"]) == 14
 
 
-def test_reports_that_race_are_counted_once(dashboard: Dashboard) -> None:
+def test_reports_that_race_are_counted_once(dashboard: Dashboard, start: Start) -> None:
+    workers = [dashboard, start(dashboard.settings), start(dashboard.settings)]
     devices = [dashboard.device() for _ in range(4)]
     events = [violation(offset) for offset in range(20)]
     reports = [(d, d.report(*events[:: 1 if n % 2 else -1])) for n, d in enumerate(devices)]
+
+    def post(number: int) -> Json:
+        device, report = reports[number % 4]
+        twin = Device(workers[number % 3], device.uid, device.secret, device.image)
+        return dict(twin.post(report).get_json())
+
     with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda item: item[0].post(item[1]).get_json(), reports * 3))
+        answers = list(pool.map(post, range(12)))
     assert sum(answer["stored"] for answer in answers) == 80
     assert [(fault["count"], fault["devices"]) for fault in dashboard.faults()] == [(4, 4)] * 20
 

@@ -2,12 +2,10 @@
 """Connections, transactions and migrations, for SQLite and PostgreSQL."""
 
 import fcntl
-import functools
-import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -84,11 +82,11 @@ class Database:
         return self.engine.connect()
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
+    def write(self, *postgresql_setup: str) -> Iterator[sa.Connection]:
         """A transaction that is on disk when the block ends."""
         if not self.is_sqlite:
             with self.engine.begin() as connection:
-                connection.exec_driver_sql("BEGIN")
+                connection.exec_driver_sql("; ".join(("BEGIN", *postgresql_setup)))
                 yield connection
             return
         if not self._writer.acquire(timeout=_WAIT_S):
@@ -103,20 +101,17 @@ class Database:
         finally:
             self._writer.release()
 
-    @contextmanager
-    def write_alone(self) -> Iterator[sa.Connection]:
+    def write_alone(self) -> AbstractContextManager[sa.Connection]:
         """The same, while no report is being stored. For work that moves or deletes totals."""
-        with self.write() as connection:
-            if not self.is_sqlite:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
-            yield connection
+        return self.write(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
 
-    @contextmanager
-    def write_report(self) -> Iterator[sa.Connection]:
-        with self.write() as connection:
-            if not self.is_sqlite:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock_shared({_ADVISORY_LOCK})")
-            yield connection
+    def write_reports(self) -> AbstractContextManager[sa.Connection]:
+        return self.write(
+            f"SELECT pg_advisory_xact_lock_shared({_ADVISORY_LOCK})",
+            # Every row is found by its key. The planner, which takes a list of keys to have a
+            # hundred, would rather read whole tables.
+            *(f"SET LOCAL enable_{plan} = off" for plan in ("seqscan", "hashjoin", "mergejoin")),
+        )
 
     def revision(self) -> str | None:
         with self.read() as connection:
@@ -178,51 +173,6 @@ def _configure_postgresql(connection: Any, _record: object) -> None:
     # Compiling a query costs more than any of ours takes to run.
     connection.execute("SET jit = off")
     connection.commit()
-
-
-def upsert(
-    connection: sa.Connection,
-    table: sa.Table,
-    rows: Sequence[Mapping[str, Any]],
-    *,
-    add: tuple[str, ...] = (),
-    replace: tuple[str, ...] = (),
-    least: tuple[str, ...] = (),
-    greatest: tuple[str, ...] = (),
-) -> None:
-    """Inserts rows. Where one exists, combines the named columns and leaves the others."""
-    if not rows:
-        return
-    # PostgreSQL takes many rows far more cheaply as one document than as a statement each.
-    as_json = len(rows) > 1 and connection.dialect.name == "postgresql"
-    statement = _upsert(table, tuple(rows[0]), as_json, add, replace, least, greatest)
-    connection.execute(statement, {"rows": json.dumps(rows)} if as_json else rows)
-
-
-@functools.cache
-def _upsert(
-    table: sa.Table, columns: tuple[str, ...], as_json: bool, *rules: tuple[str, ...]
-) -> sa.TextClause:
-    # Both databases speak this SQL, though SQLAlchemy has a separate construct for each.
-    forms = (
-        "{old} + {new}",
-        "{new}",
-        "CASE WHEN {new} < {old} THEN {new} ELSE {old} END",
-        "CASE WHEN {new} > {old} THEN {new} ELSE {old} END",
-    )
-    changes = ", ".join(
-        f"{name} = " + form.format(old=f"{table.name}.{name}", new=f"excluded.{name}")
-        for form, names in zip(forms, rules, strict=True)
-        for name in names
-    )
-    key = ", ".join(table.primary_key.columns.keys())
-    names, source = ", ".join(columns), f"VALUES (:{', :'.join(columns)})"
-    if as_json:
-        source = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, :rows)"
-    return sa.text(
-        f"INSERT INTO {table.name} ({names}) {source} ON CONFLICT "
-        + (f"({key}) DO UPDATE SET {changes}" if changes else "DO NOTHING")
-    )
 
 
 def total(column: sa.ColumnElement[Any]) -> sa.ColumnElement[int]:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from . import clock, credentials, events
 from .database import Database, Row
-from .errors import DashboardError, NotFoundError
+from .errors import DashboardError, NotFoundError, RevokedError
 from .protocol import Fields, clean
 from .schema import device_metrics, device_policies, devices, site_devices, tokens
 from .schema import faults as faults_table
@@ -28,7 +28,7 @@ def silent_after(now: int, interval_s: int) -> int:
 def _find(connection: sa.Connection, secret: str) -> Row | None:
     device = connection.execute(_BY_SECRET, {"hash": credentials.digest(secret)}).first()
     if device and device.revoked:
-        raise DashboardError("this device has been revoked", "revoked", 401)
+        raise RevokedError
     return device
 
 

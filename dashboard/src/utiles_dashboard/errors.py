@@ -18,3 +18,8 @@ class RateLimitError(DashboardError):
     def __init__(self, message: str, retry_after_s: int) -> None:
         super().__init__(f"{message}; try again in {retry_after_s} s", "rate-limited", 429)
         self.retry_after_s = retry_after_s
+
+
+class RevokedError(DashboardError):
+    def __init__(self) -> None:
+        super().__init__("this device has been revoked", "revoked", 401)

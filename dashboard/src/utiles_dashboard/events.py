@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from . import clock
-from .database import Row, upsert
+from .bulk import upsert
+from .database import Row
 from .errors import DashboardError
 from .schema import devices, events, faults, sites
 

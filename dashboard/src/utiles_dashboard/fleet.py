@@ -59,6 +59,10 @@ def counts(connection: sa.Connection) -> dict[str, int]:
     return connection.execute(sa.select(*columns)).one()._asdict()
 
 
+def is_empty(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(devices.c.id).limit(1)) is None
+
+
 def images(connection: sa.Connection) -> list[Row]:
     query = (
         sa.select(devices.c.image, sa.func.count().label("devices"))

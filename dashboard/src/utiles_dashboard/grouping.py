@@ -1,19 +1,20 @@
 # SPDX-License-Identifier: MIT
 """Decides which function is to blame for a site, and so which fault the site belongs to."""
 
+import functools
 import hashlib
 import json
 import posixpath
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from . import clock
-from .database import Database, Row, total, upsert
+from . import bulk, clock
+from .database import Database, Row, total
 from .elf import Place
 from .protocol import Address, Site
 from .schema import fault_aliases, faults, site_devices, site_images, sites
@@ -28,7 +29,7 @@ NEW_SITES_PER_DAY = 1000
 # After this long, a report's other new sites wait for housekeeping to name them.
 _LOOKUP_BUDGET_S = 2.0
 _NOWHERE = Address("", "", None)
-_OVERFLOW = Site("(too many different faults from one device)", "", "", _NOWHERE, _NOWHERE)
+OVERFLOW = Site("(too many different faults from one device)", "", "", _NOWHERE, _NOWHERE)
 
 # Code that touches memory on its caller's behalf.
 _RUNTIME_FILE = re.compile(r"(?:libc|libgcc_s|libstdc\+\+|ld-linux[\w-]*|ld-musl[\w-]*)\.so\b")
@@ -37,14 +38,12 @@ _RUNTIME_FUNCTION = re.compile(
     r"|st[rp]n?(?:cat|r?chr|(?:case)?cmp|cpy|dup|len|str))[48]?(?:_(?:chk|neon|vfp|arm))?"
 )
 
-_BY_FINGERPRINT = sites.c.fingerprint.in_(sa.bindparam("keys", expanding=True))
-_EXISTING = sa.select(sites.c.fingerprint).where(_BY_FINGERPRINT)
-_PLACED = (
-    sa.select(sites.c.fingerprint, sites.c.id, sites.c.fault_id)
-    .add_columns(faults.c.state, faults.c.resolved, faults.c.excused_images)
-    .join(faults)
-    .where(_BY_FINGERPRINT)
-)
+
+class Placed(NamedTuple):
+    """The id of a site, and of its fault."""
+
+    id: int
+    fault: int
 
 
 class Frame(NamedTuple):
@@ -92,6 +91,11 @@ def _fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
+@functools.lru_cache(4096)
+def _site_fingerprint(site: Site) -> str:
+    return _fingerprint(site)
+
+
 def diagnose(site: Site, symbols: SymbolStore | None) -> Diagnosis:
     files = symbols.find(site.pc.build_id, site.lr.build_id) if symbols else {}
     frames = []
@@ -126,14 +130,13 @@ def prepare(db: Database, symbols: SymbolStore, wanted: Collection[Site]) -> Pre
     """Diagnoses the sites that are new."""
     if not wanted:
         return {}
-    keys = {_fingerprint(site): site for site in wanted}
     with db.read() as connection:
-        known = set(connection.scalars(_EXISTING, {"keys": list(keys)}))
+        known = find(connection, wanted)
     deadline = time.monotonic() + _LOOKUP_BUDGET_S
     return {
         site: diagnose(site, symbols if time.monotonic() < deadline else None)
-        for key, site in keys.items()
-        if key not in known
+        for site in wanted
+        if site not in known
     }
 
 
@@ -141,7 +144,7 @@ def _fault_ids(connection: sa.Connection, diagnoses: Collection[Diagnosis]) -> d
     now = clock.now()
     new = {"created": now, "raised": now, "first_seen": NEVER, "last_seen": 0}
     rows = {each.fault["fingerprint"]: each.fault | new for each in diagnoses}
-    upsert(connection, faults, [rows[key] for key in sorted(rows)])
+    bulk.upsert(connection, faults, [rows[key] for key in sorted(rows)])
     query = sa.select(faults.c.fingerprint, faults.c.id).where(faults.c.fingerprint.in_(rows))
     return {row.fingerprint: row.id for row in connection.execute(query)}
 
@@ -159,36 +162,28 @@ def _site_of(row: Row) -> Site:
     return Site(row.exe, row.tile_name, row.access, pc, lr)
 
 
-def place(
-    connection: sa.Connection, wanted: Collection[Site], prepared: Prepared, made_today: int
-) -> tuple[dict[Site, Row], int]:
-    """Finds or creates each site and its fault. Also returns how many sites were new."""
-    if not wanted:
-        return {}, 0
-    keys = {site: _fingerprint(site) for site in wanted}
+def find(connection: sa.Connection, wanted: Collection[Site]) -> dict[Site, Placed]:
+    """Those of the sites that exist."""
+    by_key = {_site_fingerprint(site): site for site in wanted}
+    keys = [{"fingerprint": key} for key in by_key]
+    rows = bulk.fetch(connection, sites, keys, "fingerprint", "id", "fault_id")
+    return {by_key[key]: Placed(site, fault) for key, site, fault in rows}
 
-    def placed() -> dict[str, Row]:
-        rows = connection.execute(_PLACED, {"keys": list(keys.values())})
-        return {row.fingerprint: row for row in rows}
 
-    found = placed()
-    new = [site for site in wanted if keys[site] not in found]
-    if new:
-        allowed = max(0, NEW_SITES_PER_DAY - made_today)
-        if excess := new[allowed:]:
-            keys |= dict.fromkeys(excess, _fingerprint(_OVERFLOW))
-            new = [*new[:allowed], _OVERFLOW]
-        diagnoses = {site: prepared.get(site) or diagnose(site, None) for site in new}
-        ids = _fault_ids(connection, diagnoses.values())
-        rows: list[dict[str, Any]] = [
-            {"fingerprint": _fingerprint(site), "fault_id": ids[diagnosis.fault["fingerprint"]]}
-            | _site_columns(site)
-            | diagnosis.columns()
-            for site, diagnosis in diagnoses.items()
-        ]
-        upsert(connection, sites, sorted(rows, key=lambda row: row["fingerprint"]))
-        found = placed()
-    return {site: found[key] for site, key in keys.items()}, len(new)
+def create(connection: sa.Connection, new: Mapping[Site, Diagnosis | None]) -> dict[Site, Placed]:
+    """Makes sites, and any fault that they need. Housekeeping names those with no diagnosis."""
+    if not new:
+        return {}
+    diagnoses = {site: diagnosis or diagnose(site, None) for site, diagnosis in new.items()}
+    ids = _fault_ids(connection, diagnoses.values())
+    rows: list[dict[str, Any]] = [
+        {"fingerprint": _site_fingerprint(site), "fault_id": ids[diagnosis.fault["fingerprint"]]}
+        | _site_columns(site)
+        | diagnosis.columns()
+        for site, diagnosis in diagnoses.items()
+    ]
+    bulk.upsert(connection, sites, sorted(rows, key=lambda row: row["fingerprint"]))
+    return find(connection, new)
 
 
 def regroup(db: Database, symbols: SymbolStore) -> int:

@@ -3,12 +3,15 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from .database import Database, Row, upsert
+from . import clock
+from .bulk import upsert
+from .database import Database, Row
 from .schema import device_policies, devices, policy_texts
 
 # From best to worst.
@@ -76,31 +79,42 @@ def _protection(state: dict[str, Any], entries: list[InForce]) -> str:
     return "enforcing" if worst == "enforce" else worst
 
 
-def store(
-    connection: sa.Connection, device: Row, image: str, state: dict[str, Any], now: int
-) -> tuple[dict[str, Any], list[str]]:
-    """Returns changes to the device's row, and the programs whose policy has changed."""
-    entries = in_force(state)
+def summary(image: str, state: dict[str, Any], entries: list[InForce]) -> dict[str, str]:
+    """Columns of the device's row. While the digest stays the same, so do its policies."""
     digest = hashlib.sha256(repr((image, [tuple(e) for e in entries])).encode()).hexdigest()[:16]
-    changes = {"protection": _protection(state, entries), "policy_digest": digest}
-    if digest == device.policy_digest:
-        return changes, []
+    return {"protection": _protection(state, entries), "policy_digest": digest}
 
+
+def replace_all(
+    connection: sa.Connection, latest: Mapping[int, tuple[str, list[InForce]]]
+) -> dict[int, list[str]]:
+    """Takes each device's image and policies. Returns its programs whose policy has changed."""
+    if not latest:
+        return {}
+    table = device_policies.c
     before = connection.execute(
         device_policies.delete()
-        .where(device_policies.c.device_id == device.id)
-        .returning(device_policies.c.program, device_policies.c.digest)
+        .where(table.device_id.in_(latest))
+        .returning(table.device_id, table.program, table.digest)
     ).all()
-    texts = sorted({(entry.digest, entry.text) for entry in entries})
+    texts = sorted({(e.digest, e.text) for _, entries in latest.values() for e in entries})
+    now = clock.now()
     upsert(connection, policy_texts, [{"digest": d, "text": t, "created": now} for d, t in texts])
     rows = [
-        {"device_id": device.id, "program": entry.program, "digest": entry.digest}
+        {"device_id": device, "program": entry.program, "digest": entry.digest}
         | {"mode": entry.mode, "status": entry.status, "image": image}
+        for device, (image, entries) in latest.items()
         for entry in entries
     ]
     upsert(connection, device_policies, rows)
-    changed = {tuple(row) for row in before} ^ {(e.program, e.digest) for e in entries}
-    return changes, sorted({program for program, _ in changed}) if device.policy_digest else []
+    after: set[tuple[Any, ...]] = {
+        (row["device_id"], row["program"], row["digest"]) for row in rows
+    }
+    changed = {tuple(row) for row in before} ^ after
+    return {
+        device: sorted({program for owner, program, _ in changed if owner == device})
+        for device in latest
+    }
 
 
 @dataclass

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: MIT
 """Sums over time, by the minute and by the hour."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
 from . import clock
+from .bulk import upsert
 from .clock import DAY, HOUR, MINUTE
-from .database import total, upsert
+from .database import total
 from .errors import DashboardError
 from .schema import device_buckets, fleet_buckets, site_buckets, sites
 
@@ -18,37 +20,44 @@ _SHARDS = 8
 
 
 class Sums:
-    """Gathers what one report adds, to write each row once."""
+    """Gathers what a transaction adds, to write each row once."""
 
-    def __init__(self, device: int, now: int) -> None:
-        self._device = device
+    def __init__(self, now: int) -> None:
         self._now = now
-        self._own: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
-        self._sites: Counter[tuple[int, int, int]] = Counter()
+        # By device or site, minute and column.
+        self._of_devices: dict[tuple[int, int, str], int] = defaultdict(int)
+        self._of_sites: dict[tuple[int, int, str], int] = defaultdict(int)
 
-    def add(self, time: int, site: int | None = None, **amounts: int) -> None:
-        for step in (MINUTE, HOUR) if time > self._now - MINUTES_KEPT else (HOUR,):
-            start = time - time % step
-            self._own[step, start].update(amounts)
+    def add(self, device: int, time: int, site: int | None = None, **amounts: int) -> None:
+        minute = time - time % MINUTE
+        for name, amount in amounts.items():
+            self._of_devices[device, minute, name] += amount
             if site is not None:
-                self._sites[site, step, start] += amounts["violations"]
+                self._of_sites[site, minute, name] += amount
 
     def write(self, connection: sa.Connection) -> None:
-        # Rows are always locked in the same order, so that two reports cannot deadlock.
+        of_fleet = [((device % _SHARDS, *key), n) for (device, *key), n in self._of_devices.items()]
+        self._write(connection, site_buckets, self._of_sites.items())
+        self._write(connection, device_buckets, self._of_devices.items())
+        self._write(connection, fleet_buckets, of_fleet)
+
+    def _write(
+        self, connection: sa.Connection, table: sa.Table, sums: Iterable[tuple[Any, int]]
+    ) -> None:
+        key, _, _, *names = table.c.keys()
+        buckets: dict[tuple[int, int, int], dict[str, int]] = defaultdict(
+            lambda: dict.fromkeys(names, 0)
+        )
+        for (owner, minute, name), amount in sums:
+            if amount and name in names:
+                for step in (MINUTE, HOUR) if minute > self._now - MINUTES_KEPT else (HOUR,):
+                    buckets[owner, step, minute - minute % step][name] += amount
+        # Rows are always locked in the same order, so that two transactions cannot deadlock.
         rows = [
-            {"site_id": site, "step": step, "time": time, "violations": amount}
-            for (site, step, time), amount in sorted(self._sites.items())
+            {key: owner, "step": step, "time": time, **amounts}
+            for (owner, step, time), amounts in sorted(buckets.items())
         ]
-        upsert(connection, site_buckets, rows, add=("violations",))
-        owners = {device_buckets: self._device, fleet_buckets: self._device % _SHARDS}
-        for table, owner in owners.items():
-            key, _, _, *names = table.c.keys()
-            rows = [
-                {key: owner, "step": step, "time": time} | {name: sums[name] for name in names}
-                for (step, time), sums in sorted(self._own.items())
-                if any(sums[name] for name in names)
-            ]
-            upsert(connection, table, rows, add=tuple(names))
+        upsert(connection, table, rows, add=tuple(names))
 
 
 @dataclass(frozen=True)

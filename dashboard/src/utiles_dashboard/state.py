@@ -3,15 +3,17 @@
 
 import json
 import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from . import clock, policies
-from .database import Row, upsert
+from . import bulk, clock
 from .protocol import Report
 from .schema import device_states
-from .series import Sums
+
+State = dict[str, Any]
 
 # A process thrashes when both hold between two states.
 THRASHING_EVICTIONS_PER_S = 50
@@ -23,15 +25,34 @@ _LONGEST_SAMPLE = clock.HOUR
 _LARGEST_AMOUNT = 2**36
 _CACHE = ("hits", "misses", "evictions")
 
-_LOAD = sa.select(device_states).where(device_states.c.device_id == sa.bindparam("device"))
+
+@dataclass(frozen=True)
+class Step:
+    state: State
+    # Of the device's row.
+    columns: dict[str, Any]
+    # For its charts.
+    amounts: dict[str, int]
+    began_thrashing: list[str]
 
 
-def load(connection: sa.Connection, device: int) -> dict[str, Any] | None:
-    row = connection.execute(_LOAD, {"device": device}).first()
-    if row is None:
-        return None
-    state: dict[str, Any] = json.loads(zlib.decompress(row.body))
-    return state
+def load_all(connection: sa.Connection, devices: Iterable[int]) -> dict[int, State]:
+    keys = [{"device_id": device} for device in devices]
+    rows = bulk.fetch(connection, device_states, keys, "device_id", "body")
+    return {device: json.loads(zlib.decompress(body)) for device, body in rows}
+
+
+def load(connection: sa.Connection, device: int) -> State | None:
+    return load_all(connection, [device]).get(device)
+
+
+def save_all(connection: sa.Connection, states: Mapping[int, State]) -> None:
+    rows = [
+        {"device_id": device, "time": clock.now()}
+        | {"body": zlib.compress(json.dumps(state, separators=(",", ":")).encode(), 1)}
+        for device, state in states.items()
+    ]
+    bulk.upsert(connection, device_states, rows, replace=("time", "body"))
 
 
 def _growth(new: dict[str, int], old: dict[str, int], *keys: str) -> dict[str, int]:
@@ -49,21 +70,18 @@ def _rates(growth: dict[str, int], elapsed: int) -> dict[str, float | None]:
     }
 
 
-def _thrashing(state: dict[str, Any]) -> set[str]:
+def _thrashing(state: State) -> set[str]:
     return {p["exe"] or p["comm"] for p in state.get("processes", ()) if p["thrashing"]}
 
 
-def store(
-    connection: sa.Connection, device: Row, report: Report, now: int, sums: Sums
-) -> tuple[dict[str, Any], list[tuple[str, str]]]:
-    """Returns changes to the device's row, and the kinds and details of timeline entries."""
+def advance(previous: State, report: Report) -> Step | None:
+    """Returns None for a state that is a repeat, or that a later one has overtaken."""
     assert report.state is not None
-    state: dict[str, Any] = report.state | {"boot": report.boot, "uptime_ms": report.age_ms}
-    previous = load(connection, device.id) or {}
+    state: State = report.state | {"boot": report.boot, "uptime_ms": report.age_ms}
     if previous.get("boot") != report.boot:
         previous = {}
     elif report.age_ms <= previous["uptime_ms"]:
-        return {}, []  # A repeat, or one that was overtaken.
+        return None
     elapsed = max(report.age_ms - previous.get("uptime_ms", 0), clock.SECOND)
 
     earlier = {p["pid"]: p["counters"] for p in previous.get("processes", ())}
@@ -81,20 +99,12 @@ def store(
     busy = min(cpu["busy_ms"], cpu["total_ms"])
     memory = min(state["memory"]["total_bytes"] >> 10, _LARGEST_AMOUNT)
     used = max(0, memory - (state["memory"]["available_bytes"] >> 10))
-    sums.add(now, memory_used=used, memory_total=memory)
+    amounts = {"memory_used": used, "memory_total": memory}
     if elapsed <= _LONGEST_SAMPLE:
-        sums.add(now, None, cpu_busy=busy, cpu_total=cpu["total_ms"], **cache)
-
-    body = zlib.compress(json.dumps(state, separators=(",", ":")).encode(), 1)
-    row = {"device_id": device.id, "time": now, "body": body}
-    upsert(connection, device_states, [row], replace=("time", "body"))
-
-    changes, changed_programs = policies.store(connection, device, report.image, state, now)
-    changes |= {
+        amounts |= {"cpu_busy": busy, "cpu_total": cpu["total_ms"], **cache}
+    columns = {
         "cpu": busy / cpu["total_ms"] if cpu["total_ms"] else None,
         "memory": used / memory if memory else None,
         "thrashing": sum(process["thrashing"] for process in state["processes"]),
     }
-    notes = [("policy", program) for program in changed_programs]
-    notes += [("thrashing", name) for name in sorted(_thrashing(state) - _thrashing(previous))]
-    return changes, notes
+    return Step(state, columns, amounts, sorted(_thrashing(state) - _thrashing(previous)))

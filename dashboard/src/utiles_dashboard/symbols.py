@@ -16,7 +16,8 @@ from typing import IO, Any
 import sqlalchemy as sa
 
 from . import clock, elf
-from .database import Database, Row, upsert
+from .bulk import upsert
+from .database import Database, Row
 from .errors import DashboardError, NotFoundError
 from .protocol import Address, clean
 from .schema import symbols

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What requests share."""
 
+import functools
 import threading
 from collections import Counter
 from collections.abc import Hashable
@@ -8,9 +9,10 @@ from collections.abc import Hashable
 import sqlalchemy as sa
 from flask import Flask, current_app, g
 
-from .. import clock, fleet
+from .. import clock, fleet, ingest
 from ..database import Database, count
 from ..errors import RateLimitError
+from ..group_commit import GroupCommit
 from ..schema import devices
 from ..settings import Settings
 from ..symbols import SymbolStore
@@ -44,6 +46,7 @@ class Services:
         self.settings = settings
         self.db = Database.open(settings)
         self.symbols = SymbolStore(self.db, settings.symbols)
+        self.deliveries = GroupCommit(functools.partial(ingest.store, self.db))
         self.device_limit = RateLimit(600, "this device makes too many requests")
         self.user_limit = RateLimit(6000, "too many requests")
         self.refusal_limit = RateLimit(120, "too many refused requests from this address")

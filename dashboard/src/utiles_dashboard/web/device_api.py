@@ -7,10 +7,9 @@ import zlib
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from .. import clock, enrolment, ingest, protocol
-from ..database import Row, upsert
-from ..errors import DashboardError
-from ..schema import device_metrics
+from .. import clock, enrolment, grouping, ingest, protocol
+from ..database import Row
+from ..errors import DashboardError, RevokedError
 from . import security
 from .context import db, services
 
@@ -63,6 +62,12 @@ def _device() -> Row:
     return device
 
 
+def _store(delivery: ingest.Delivery) -> ingest.Outcome:
+    if outcome := services().deliveries.submit(delivery.device, delivery):
+        return outcome
+    raise RevokedError
+
+
 @blueprint.post("/enrol")
 @security.public
 def enrol() -> ResponseReturnValue:
@@ -85,8 +90,10 @@ def report() -> ResponseReturnValue:
     except DashboardError as error:
         _log.warning("refused a report from device %s: %s", device.uid, error)
         raise
-    interval_s = services().interval_s()
-    outcome = ingest.store(db(), services().symbols, device.id, parsed, interval_s)
+    arrived, interval_s = clock.now(), services().interval_s()
+    sites = {event.site for event in parsed.events if event.site}
+    prepared = grouping.prepare(db(), services().symbols, sites)
+    outcome = _store(ingest.Delivery(device.id, arrived, parsed, interval_s, prepared))
     answer = {"stored": outcome.stored, "duplicates": outcome.duplicates, "interval_s": interval_s}
     if not parsed.problems:
         return answer
@@ -103,7 +110,5 @@ def metrics() -> ResponseReturnValue:
     page = _body(MAX_BODY)
     is_compressed = request.headers.get("Content-Encoding", "").lower() == "gzip"
     body = request.get_data() if is_compressed else zlib.compress(page, 1, GZIP)
-    with db().write() as own:
-        row = {"device_id": device.id, "time": clock.now(), "body": body}
-        upsert(own, device_metrics, [row], replace=("time", "body"))
+    _store(ingest.Delivery(device.id, clock.now(), metrics=body))
     return "", 204

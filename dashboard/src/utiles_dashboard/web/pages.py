@@ -20,7 +20,7 @@ def _range(default: str = "1h") -> series.Range:
 
 @blueprint.get("/api/pulse")
 def pulse() -> ResponseReturnValue:
-    """Changes when there is a new event. Open pages ask every second."""
+    """Changes when there is a new event. Open pages ask four times a second."""
     return {"event": events.latest_id(connection())}
 
 
@@ -77,7 +77,7 @@ def device_list() -> ResponseReturnValue:
     return render_template(
         "devices.html",
         page=listing.page(connection(), fleet.matching(connection(), request.args), request.args),
-        counts=fleet.counts(connection()),
+        is_empty=fleet.is_empty(connection()),
         images=fleet.images(connection()),
         with_fault=faults.get(connection(), fault_id) if fault_id else None,
     )
