@@ -13,7 +13,7 @@
 #define PR_UTILE		0x5554494c	/* "UTIL" */
 
 /* Grows by one whenever a release adds to this file. */
-#define UTILE_ABI_VERSION	2
+#define UTILE_ABI_VERSION	3
 
 /*				   a		b		c	result  */
 #define UTILE_OP_VERSION	0  /*					version */
@@ -51,6 +51,17 @@
 #define UTILE_OP_SET_POLICY	31 /* name	text			repeat  */
 #define UTILE_OP_OPEN_STACK	32 /* id					*/
 #define UTILE_OP_CLOSE_STACK	33 /* id					*/
+/* Since version 3 */
+#define UTILE_OP_SEAL		34 /* id	gate_attr	size		*/
+#define UTILE_OP_CALL		35 /* id	buffer		length	result  */
+#define UTILE_OP_RETURN		36 /* result					*/
+#define UTILE_OP_CREATE_SANDBOX	37 /* name or 0				id      */
+#define UTILE_OP_ALLOW		38 /* id	system call	0 or 1		*/
+#define UTILE_OP_RUN		39 /* id	run_attr	size	exit    */
+#define UTILE_OP_COPY_IN	40 /* id	copy_attr	size		*/
+#define UTILE_OP_COPY_OUT	41 /* id	copy_attr	size		*/
+#define UTILE_OP_PROTECT_PAGES	42 /* id	map_attr	size		*/
+#define UTILE_OP_REPORT		43 /* id	system call	pc		*/
 
 /* Rights. The first three have the values of PROT_READ, _WRITE and _EXEC. */
 #define UTILE_READ		0x01
@@ -65,6 +76,9 @@
 
 /* With UTILE_OWN, the rights on a view. */
 #define UTILE_MEMBER		0x20
+
+/* With UTILE_OWN, the rights on a gate or a sandbox. */
+#define UTILE_CALL		0x40
 
 /*
  * A state describes a tile as it was before the call: the caller's rights, whether
@@ -115,6 +129,9 @@
 
 /* Bytes in the text of a policy, with its terminator. */
 #define UTILE_POLICY_TEXT_MAX	2048
+
+/* Stacks of one gate. */
+#define UTILE_GATE_STACKS_MAX	32
 
 /* Capabilities, or ids, in one call. */
 #define UTILE_CAPS_MAX		1024
@@ -183,6 +200,84 @@ struct utile_stats_attr {
 	__aligned_u64 evictions;
 	__aligned_u64 mode_switches;
 	__aligned_u64 violations;
+};
+
+/**
+ * struct utile_gate_attr - argument of UTILE_OP_SEAL; may grow at its end
+ * @entry: the function, whose arguments are @data and the caller's buffer and length
+ * @exit: where the function returns to; it passes the result to UTILE_OP_RETURN
+ * @data: an address for the function's own use
+ * @stack: the stack pointer for the first stack, which is in the tile
+ * @tls: the thread pointer for that stack
+ * @stride: added to @stack and @tls for each further stack
+ * @nr_stacks: so many threads can be inside at once, and more wait
+ * @flags: must be 0
+ */
+struct utile_gate_attr {
+	__aligned_u64 entry;
+	__aligned_u64 exit;
+	__aligned_u64 data;
+	__aligned_u64 stack;
+	__aligned_u64 tls;
+	__aligned_u64 stride;
+	__u32 nr_stacks;
+	__u32 flags;
+};
+
+/**
+ * struct utile_copy_attr - argument of UTILE_OP_COPY_*; may grow at its end
+ * @inside: an address in the sandbox
+ * @outside: an address of the caller's
+ * @len: bytes to copy
+ */
+struct utile_copy_attr {
+	__aligned_u64 inside;
+	__aligned_u64 outside;
+	__aligned_u64 len;
+};
+
+/**
+ * struct utile_arm_regs - the registers of code in a sandbox, on 32-bit ARM
+ * @r: r0 to r15
+ * @cpsr: bits that user mode cannot set are ignored
+ * @tls: the thread pointer, TPIDRURO
+ * @tpidrurw: the thread register that user mode can write
+ * @fpscr: the floating-point status
+ * @d: d0 to d31
+ */
+struct utile_arm_regs {
+	__u32 r[16];
+	__u32 cpsr;
+	__u32 tls;
+	__u32 tpidrurw;
+	__u32 fpscr;
+	__aligned_u64 d[32];
+};
+
+/* Why UTILE_OP_RUN has returned. Running the same registers again goes on from there. */
+#define UTILE_EXIT_SYSCALL	1	/* not an allowed one; the pc is after it */
+#define UTILE_EXIT_INTERRUPT	2	/* the caller had a signal to take */
+#define UTILE_EXIT_FAULT	3
+#define UTILE_EXIT_DEADLINE	4
+
+/**
+ * struct utile_run_attr - argument of UTILE_OP_RUN; may grow at its end
+ * @deadline_ns: a time of CLOCK_MONOTONIC, or 0 for none
+ * @shared: a tile that the sandbox may read and write as the caller now may, or 0
+ * @flags: must be 0
+ * @signal: out: for UTILE_EXIT_FAULT, the signal that a program would have got
+ * @code: out: its si_code
+ * @addr: out: its si_addr
+ * @regs: in and out
+ */
+struct utile_run_attr {
+	__aligned_u64 deadline_ns;
+	__s32 shared;
+	__u32 flags;
+	__s32 signal;
+	__s32 code;
+	__aligned_u64 addr;
+	struct utile_arm_regs regs;
 };
 
 #endif /* _UAPI_LINUX_UTILE_H */
