@@ -50,6 +50,8 @@ TARGETS = {
     "malloc_*[0-9]m*": _NO_SLOWER,
     "mmap_*": _at_most(4),
     "clone_join": _at_most(2),
+    "gate_against_syscall": Target("at most 5×", 5),
+    "gate_against_helper": _faster(10),
     "hot_10000_tiles": _at_most(20),
 }
 KERNEL_BYTES = "kernel_bytes_per_tile"

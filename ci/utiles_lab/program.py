@@ -85,6 +85,8 @@ def _compile(source: Path, installation: Path) -> File:
     with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
         binary = Path(scratch, "program")
         command = [compiler, "-O2", "-pthread", *paths, "-o", str(binary), name, "-lutile"]
+        # As the image's toolchain links. A gate needs it.
+        command.append("-Wl,-z,relro,-z,now")
         if subprocess.run(command, env=BUILD_ENV, stdout=2, check=False).returncode:
             raise LabError(f"{source} does not compile")
         return File.read(binary)

@@ -12,7 +12,7 @@ static const struct group {
 } groups[] = {
 	{ "lock", bench_lock },	    { "mprotect", bench_mprotect }, { "evicted", bench_evicted },
 	{ "malloc", bench_malloc }, { "mmap", bench_mmap },	    { "clone", bench_clone },
-	{ "scale", bench_scale },
+	{ "gate", bench_gate },	    { "scale", bench_scale },
 };
 
 void report_row(const char *row, const char *suffix, double tile, double base)
@@ -60,7 +60,7 @@ static const struct group *find_group(const char *name)
 		if (strcmp(groups[i].name, name) == 0)
 			return &groups[i];
 	}
-	errx(2, "usage: tiles [lock|mprotect|evicted|malloc|mmap|clone|scale]...");
+	errx(2, "usage: tiles [lock|mprotect|evicted|malloc|mmap|clone|gate|scale]...");
 }
 
 int main(int argc, char **argv)

@@ -21,6 +21,7 @@ void bench_evicted(void);
 void bench_malloc(void);
 void bench_mmap(void);
 void bench_clone(void);
+void bench_gate(void);
 void bench_scale(void);
 
 #endif /* TILES_H */

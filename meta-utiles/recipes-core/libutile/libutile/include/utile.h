@@ -31,6 +31,9 @@ extern "C" {
 /* With UTILE_OWN, the rights on a view. */
 #define UTILE_MEMBER		0x20
 
+/* With UTILE_OWN, the rights on a gate or a sandbox. */
+#define UTILE_CALL		0x40
+
 /* In place of a thread id, for utile_revoke_caps(). The first is a label's target too. */
 #define UTILE_SELF		0
 #define UTILE_OTHER_THREADS	(-1)
@@ -62,6 +65,9 @@ extern "C" {
 
 /* Bytes in a tile's name, with its terminator. */
 #define UTILE_NAME_MAX		32
+
+/* Stacks of one gate. */
+#define UTILE_GATE_STACKS_MAX	32
 
 /* Capabilities, or ids, in one call. */
 #define UTILE_CAPS_MAX		1024
@@ -168,6 +174,13 @@ int utile_get_stack(void);
 /* Its thread can open a stack to all others, and any thread can close it again. */
 int utile_open_stack(int id);
 int utile_close_stack(int id);
+
+/* A gate's function. It returns 0 or more, or a negative error number. */
+typedef int utile_gate_fn(void *data, void *buf, size_t len);
+
+/* From now on the tile opens only for @fn. A @stack_size or @stacks of 0 is the default. */
+int utile_gate_seal(int id, utile_gate_fn *fn, void *data, size_t stack_size, unsigned int stacks);
+int utile_gate_call(int id, void *buf, size_t len);
 
 int utile_set_fork_mode(int id, int mode);
 int utile_get_fork_mode(int id);

@@ -13,6 +13,7 @@ pages = {
   'utile_drop_all': [],
   'utile_enter': ['utile_leave'],
   'utile_find': ['utile_usable_size'],
+  'utile_gate_seal': ['utile_gate_call'],
   'utile_get_stack': ['utile_close_stack', 'utile_open_stack'],
   'utile_get_stats': [],
   'utile_grant': ['utile_revoke_grant'],

@@ -29,6 +29,12 @@ foreach name, dependencies : {'plain': [], 'tiles': libutile_dep}
     install_dir: plugins_dir,
   )
 endforeach
+shared_module('lazy', 'plugins/plain.c',
+  name_prefix: '',
+  link_args: '-Wl,-z,lazy',
+  install: true,
+  install_dir: plugins_dir,
+)
 
 programs = [
   'brackets.cpp',
@@ -56,6 +62,17 @@ foreach source : programs
   executable(fs.stem(source), source,
     c_args: ['-DEXAMPLES_DIR="@0@"'.format(get_option('prefix') / examples_dir), plugins_arg],
     dependencies: [test_deps, dependency('dl')],
+    link_with: support,
+    install: true,
+    install_dir: ptest_dir,
+  )
+endforeach
+
+foreach name, more : {'gates': [], 'gate-attacks': 'gate-registers.S'}
+  executable(name, name + '.c', 'vault.c', more,
+    c_args: plugins_arg,
+    dependencies: [test_deps, dependency('dl')],
+    link_args: '-Wl,-z,relro,-z,now',
     link_with: support,
     install: true,
     install_dir: ptest_dir,

@@ -64,6 +64,17 @@ TEST(threads)
 	CHECK_ERRNO(utile_join(pthread_self(), NULL), ENOSYS);
 }
 
+static int must_not_be_called(void *data, void *buf, size_t len)
+{
+	FAIL("called with %p, %p and %zu", data, buf, len);
+}
+
+TEST(gates)
+{
+	CHECK_ERRNO(utile_gate_seal(1, must_not_be_called, NULL, 0, 0), ENOSYS);
+	CHECK_ERRNO(utile_gate_call(1, NULL, 0), ENOSYS);
+}
+
 TEST(locks)
 {
 	const int id = 1;

@@ -12,6 +12,7 @@
 
 struct core_state;
 struct k_sigaction;
+struct kernel_siginfo;
 struct ksignal;
 struct utile_frame;
 
@@ -36,6 +37,8 @@ static inline bool utile_in_use(void)
 	return current->mm && unlikely(READ_ONCE(current->mm->utile_space));
 }
 
+int utile_prctl(unsigned long op, unsigned long a, unsigned long b, unsigned long c);
+
 static inline void utile_mm_init(struct mm_struct *mm)
 {
 	mm->utile_space = NULL;
@@ -57,7 +60,7 @@ enum utile_fault_result {
 	UTILE_FAULT_DENIED,
 	UTILE_FAULT_UNMAPPED,
 	UTILE_FAULT_OOM,
-	UTILE_FAULT_KILLED,	/* it will not return to user mode */
+	UTILE_FAULT_KILLED,	/* the thread, or its call, ends before it runs again */
 };
 
 enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user);
@@ -92,9 +95,61 @@ static inline void utile_notify_resume(void)
 		__utile_notify_resume();
 }
 
+/* Whether the calling thread is inside a gate or a sandbox. */
+static inline bool utile_in_call(void)
+{
+	return unlikely(test_thread_flag(TIF_UTILE_CALL));
+}
+
+bool __utile_is_confined(void);
+bool __utile_intercepts_syscall(struct pt_regs *regs);
+bool __utile_interrupts_call(bool for_signal, bool from_syscall);
+bool __utile_catches_fault(const struct kernel_siginfo *info);
+void __utile_defer_rseq(void);
+void __utile_abandon_call(void);
+
+static inline bool utile_is_confined(void)
+{
+	return utile_in_call() && __utile_is_confined();
+}
+
+static inline bool utile_intercepts_syscall(struct pt_regs *regs)
+{
+	return utile_in_call() && __utile_intercepts_syscall(regs);
+}
+
+/* @thread_flags must be those by which the caller decides to look for a signal. */
+static inline bool utile_interrupts_call(unsigned long thread_flags, bool from_syscall)
+{
+	return utile_in_call() &&
+	       __utile_interrupts_call(thread_flags & (_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL),
+				       from_syscall);
+}
+
+static inline bool utile_catches_fault(struct task_struct *task, const struct kernel_siginfo *info)
+{
+	return task == current && utile_in_call() && __utile_catches_fault(info);
+}
+
+static inline bool utile_defers_rseq(void)
+{
+	if (!utile_in_call())
+		return false;
+
+	__utile_defer_rseq();
+	return true;
+}
+
+static inline void utile_abandon_call(void)
+{
+	if (utile_in_call())
+		__utile_abandon_call();
+}
+
 bool utile_forbids_process_signal(int sig);
 
 bool utile_is_locked_down(void);
+bool utile_forbids_tsync(void);
 bool utile_forbids_sigaction(int sig, const struct k_sigaction *act);
 
 bool utile_hides_registers(struct task_struct *task);
@@ -125,6 +180,16 @@ static inline bool utile_seals(const struct vm_area_struct *vma)
 static inline bool vma_is_utile(const struct vm_area_struct *vma)
 {
 	return false;
+}
+
+static inline bool utile_in_use(void)
+{
+	return false;
+}
+
+static inline int utile_prctl(unsigned long op, unsigned long a, unsigned long b, unsigned long c)
+{
+	return -EINVAL;
 }
 
 static inline void utile_mm_init(struct mm_struct *mm)
@@ -167,12 +232,46 @@ static inline void utile_notify_resume(void)
 {
 }
 
+static inline bool utile_is_confined(void)
+{
+	return false;
+}
+
+static inline bool utile_intercepts_syscall(struct pt_regs *regs)
+{
+	return false;
+}
+
+static inline bool utile_interrupts_call(unsigned long thread_flags, bool from_syscall)
+{
+	return false;
+}
+
+static inline bool utile_catches_fault(struct task_struct *task, const struct kernel_siginfo *info)
+{
+	return false;
+}
+
+static inline bool utile_defers_rseq(void)
+{
+	return false;
+}
+
+static inline void utile_abandon_call(void)
+{
+}
+
 static inline bool utile_forbids_process_signal(int sig)
 {
 	return false;
 }
 
 static inline bool utile_is_locked_down(void)
+{
+	return false;
+}
+
+static inline bool utile_forbids_tsync(void)
 {
 	return false;
 }

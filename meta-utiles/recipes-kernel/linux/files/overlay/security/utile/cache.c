@@ -15,12 +15,10 @@
 #include "pack.h"
 #include "region.h"
 
-/* Not in force on other CPUs until utile_cache_sync(), which a load calls too. */
-void utile_close(struct utile_space *space, struct utile_hold *hold)
+/* After the next utile_cache_sync(), @task has been through the kernel or is not running. */
+void utile_interrupt(struct utile_space *space, struct task_struct *task)
 {
-	struct task_struct *task = hold->holder->task;
-
-	if (!utile_clear_domain(task, hold->tile) || task == current)
+	if (task == current)
 		return;
 
 	/*
@@ -31,6 +29,27 @@ void utile_close(struct utile_space *space, struct utile_hold *hold)
 	smp_mb();
 	if (task_curr(task))
 		__cpumask_set_cpu(task_cpu(task), &space->stale_cpus);
+}
+
+/* Not in force on other CPUs until utile_cache_sync(), which a load calls too. */
+void utile_close(struct utile_space *space, struct utile_hold *hold)
+{
+	if (utile_clear_domain(hold->holder->task, hold->tile))
+		utile_interrupt(space, hold->holder->task);
+}
+
+/* When the caller may use less than it could. The rest opens when it is next touched. */
+void utile_close_unusable(struct utile_space *space)
+{
+	u32 open = utile_arch_open_domains(current);
+	unsigned int domain;
+
+	while ((domain = utile_arch_next_domain(&open)) != UTILE_PARKED) {
+		struct utile_tile *tile = space->cached[domain];
+
+		if (!utile_may_open(utile_my_hold(tile->id)))
+			utile_clear_domain(current, tile);
+	}
 }
 
 /* The return from the interrupt reloads the thread's domains. */

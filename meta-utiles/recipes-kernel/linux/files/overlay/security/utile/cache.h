@@ -12,8 +12,10 @@ void utile_cache_load(struct utile_space *space, struct utile_tile *tile);
 void utile_cache_forget(struct utile_space *space, struct utile_tile *tile);
 void utile_cache_flush(struct utile_space *space);
 
+void utile_interrupt(struct utile_space *space, struct task_struct *task);
 void utile_close(struct utile_space *space, struct utile_hold *hold);
 void utile_close_unfit(struct utile_space *space, struct utile_tile *tile);
+void utile_close_unusable(struct utile_space *space);
 void utile_cache_sync(struct utile_space *space);
 
 static __always_inline bool utile_suits(const struct utile_tile *tile, unsigned int access)
@@ -59,6 +61,21 @@ static inline bool utile_try_open(struct utile_space *space, struct utile_hold *
 		utile_cache_load(space, tile);
 	utile_open_cached(space, tile);
 	return true;
+}
+
+/* For a caller that has just gone inside @tile, and so has all the access that there is. */
+static __always_inline void utile_open_inside(struct utile_space *space, struct utile_tile *tile)
+{
+	if (unlikely(!tile->prot))
+		return;
+
+	if (likely(tile->domain_mask))
+		space->stats.hits++;
+	else if (list_empty(&tile->regions))
+		return;
+	else
+		utile_cache_load(space, tile);
+	utile_open_cached(space, tile);
 }
 
 /* Enough by itself only for the caller; utile_close() is for any thread. */

@@ -17,6 +17,8 @@ enum utile_cause {
 	UTILE_CAUSE_UNMAPPED,
 	UTILE_CAUSE_PROTECTION,
 	UTILE_CAUSE_LIMIT,
+	UTILE_CAUSE_CONFINED,
+	UTILE_CAUSE_SYSCALL,
 };
 
 enum utile_action {
@@ -25,6 +27,7 @@ enum utile_action {
 	UTILE_ACTION_KILL_THREAD,
 	UTILE_ACTION_KILL_PROCESS,
 	UTILE_ACTION_AUDIT,
+	UTILE_ACTION_END_CALL,
 };
 
 /* Says where and who, and never what was in memory or in a data register. */
@@ -37,6 +40,8 @@ struct utile_event {
 	int tile;
 	unsigned long addr;
 	unsigned long pc;
+	unsigned int syscall;
+	u8 kind;
 	u8 access;
 	u8 cause;
 	u8 action;

@@ -133,6 +133,9 @@ static enum utile_fault_result resolve(struct fault *fault)
 	struct utile_hold *hold;
 	enum utile_cause cause;
 
+	if (!region && utile_arch_is_confined(current))
+		return utile_judge_escape(space, NULL, UTILE_CAUSE_CONFINED, fault->event);
+
 	/* A free cell, or else the slot has just gone and the retry finds what is there now. */
 	if (!region)
 		return utile_arch_is_slot(space->mm, fault->addr) ? UTILE_FAULT_UNMAPPED :

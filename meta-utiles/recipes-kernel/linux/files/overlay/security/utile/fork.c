@@ -15,6 +15,7 @@
 #include "policy.h"
 #include "region.h"
 #include "rights.h"
+#include "seal.h"
 #include "signal.h"
 #include "view.h"
 
@@ -48,7 +49,7 @@ static bool arrives(struct utile_tile *tile)
 	rights = utile_my_rights(tile);
 	if (tile->kind == UTILE_KIND_TAG)
 		return rights;
-	return rights & utile_label_access(utile_thread(current), tile) & UTILE_READ;
+	return rights & utile_label_access(utile_thread(current), tile) & (UTILE_READ | UTILE_CALL);
 }
 
 /* Most children exec at once. Those that get nothing are spared a space, and can be traced. */
@@ -123,6 +124,8 @@ static int copy_tile(struct utile_space *space, struct utile_thread *child,
 
 	err = give(space, &space->process_view, tile, process_rights(parent, from->id)) ?:
 	      give(space, &child->holder, tile, own_rights(from));
+	if (!err && from->kind == UTILE_KIND_GATE)
+		err = utile_copy_gate(space, tile, from->gate);
 	if (err)
 		return err;
 

@@ -7,7 +7,7 @@
 #include <linux/string.h>
 
 #include "account.h"
-#include "cache.h"
+#include "call.h"
 #include "hold.h"
 #include "label.h"
 #include "view.h"
@@ -124,6 +124,8 @@ static bool publish(struct utile_space *space, struct utile_hold *hold, unsigned
 		hold->audited = 0;
 	hold->rights = rights;
 	hold->access = access;
+	if (unlikely(hold->inside) && !(access & UTILE_CALL))
+		utile_cancel_call(space, hold);
 	if (task && utile_is_open(hold) && !utile_may_open(hold))
 		utile_close(space, hold);
 

@@ -24,7 +24,7 @@ struct utile_hold {
 	int id;
 	/** @rights: @direct, and what a thread's views give it. Both. */
 	u8 rights;
-	/** @access: Read, write and execute, as far as the labels allow. Both. */
+	/** @access: Read, write, execute and call, as far as the labels allow. Both. */
 	u8 access;
 	/**
 	 * @unlocked: What the thread asked for: bit 0, and one more for each
@@ -37,6 +37,8 @@ struct utile_hold {
 	u16 switched;
 	/** @audited: Access that is denied, recorded and allowed. Space's lock. */
 	u8 audited;
+	/** @inside: Access that the thread has while it calls the tile. Space's lock. */
+	u8 inside;
 	/** @direct: The sum of the shares. */
 	u8 direct;
 	/** @tile: Constant. */
@@ -69,7 +71,13 @@ static inline bool utile_is_unlocked(const struct utile_hold *hold)
 /* What the thread may touch now, pages' protection aside. */
 static inline unsigned int utile_usable(const struct utile_hold *hold)
 {
-	return (utile_is_unlocked(hold) ? hold->access : 0) | hold->audited;
+	unsigned int unlocked = utile_is_unlocked(hold) ? hold->access : 0;
+
+	if (likely(!utile_arch_is_confined(hold->holder->task)))
+		return unlocked | hold->audited | hold->inside;
+	if (hold->id == utile_holder_thread(hold->holder)->shared)
+		return unlocked & (UTILE_READ | UTILE_WRITE);
+	return hold->inside;
 }
 
 /* These two need either of the space's locks. */

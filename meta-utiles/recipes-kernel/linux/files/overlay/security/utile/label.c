@@ -242,5 +242,5 @@ int utile_get_label(struct utile_space *space, int target, struct utile_label_at
 	tile = utile_find_tile(space, target);
 	if (!tile)
 		return -ENOENT;
-	return tile->kind == UTILE_KIND_TILE ? copy_label(attr, tile->labels) : -EINVAL;
+	return tile->kind & UTILE_LABELLED_KINDS ? copy_label(attr, tile->labels) : -EINVAL;
 }

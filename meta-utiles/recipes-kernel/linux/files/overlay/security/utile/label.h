@@ -38,16 +38,18 @@ static inline unsigned int utile_label_access(const struct utile_thread *thread,
 {
 	const struct utile_labels *labels = utile_thread_labels(thread);
 
-	if (tile->kind != UTILE_KIND_TILE)
-		return UTILE_ACCESS_RIGHTS;
+	if (!(tile->kind & UTILE_LABELLED_KINDS))
+		return UTILE_ACCESS_RIGHTS | UTILE_CALL;
 	if (!utile_may_flow(tile->labels, labels))
 		return 0;
-	return utile_may_flow(labels, tile->labels) ? UTILE_ACCESS_RIGHTS : UTILE_READ | UTILE_EXEC;
+	if (!utile_may_flow(labels, tile->labels))
+		return UTILE_READ | UTILE_EXEC;
+	return UTILE_ACCESS_RIGHTS | UTILE_CALL;
 }
 
 static inline int utile_check_flow_to_tile(const struct utile_tile *tile)
 {
-	if (tile->kind != UTILE_KIND_TILE)
+	if (!(tile->kind & UTILE_LABELLED_KINDS))
 		return 0;
 	return utile_may_flow(utile_my_labels(), tile->labels) ? 0 : -EXDEV;
 }

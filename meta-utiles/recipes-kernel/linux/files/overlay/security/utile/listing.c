@@ -124,20 +124,6 @@ static void put_ids(struct seq_buf *line, const struct cursor *cursor)
 	seq_buf_printf(line, "pid=%d tile=%d", pid_nr(cursor->space->pid), cursor->id);
 }
 
-static const char *kind_name(const struct utile_tile *tile)
-{
-	switch (tile->kind) {
-	case UTILE_KIND_STACK:
-		return "stack";
-	case UTILE_KIND_TAG:
-		return "tag";
-	case UTILE_KIND_VIEW:
-		return "view";
-	default:
-		return "tile";
-	}
-}
-
 static unsigned long mapped_pages(const struct utile_tile *tile)
 {
 	const struct utile_region *region;
@@ -177,7 +163,7 @@ static int tiles_show(struct seq_file *seq, void *record)
 
 	utile_begin_lines(seq, &line);
 	put_ids(&line, cursor);
-	seq_buf_printf(&line, " kind=%s", kind_name(tile));
+	seq_buf_printf(&line, " kind=%s", utile_kind_name(tile->kind));
 	utile_put_text(&line, "name", tile->name);
 	seq_buf_printf(&line, " mapped_bytes=%lu resident_bytes=%lu",
 		       mapped_pages(tile) << PAGE_SHIFT, tile->nr_resident << PAGE_SHIFT);
@@ -197,7 +183,7 @@ static int tiles_show(struct seq_file *seq, void *record)
 
 static void put_rights(struct seq_buf *line, unsigned int rights)
 {
-	static const char letters[] = "rwxaom";
+	static const char letters[] = "rwxaomc";
 	unsigned int bit;
 
 	static_assert(BIT(sizeof(letters) - 1) - 1 == UTILE_ALL_RIGHTS);

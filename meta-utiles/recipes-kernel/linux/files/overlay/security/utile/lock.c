@@ -29,7 +29,7 @@ static int switch_hold(struct utile_space *space, struct utile_hold *hold, bool 
 
 static int prepare_switch(struct utile_space *space, int id, bool unlock)
 {
-	struct utile_tile *tile = utile_require(space, id, UTILE_MEMORY_KINDS, UTILE_ALL_RIGHTS);
+	struct utile_tile *tile = utile_require(space, id, UTILE_LOCKABLE_KINDS, UTILE_ALL_RIGHTS);
 
 	if (IS_ERR(tile) || !unlock)
 		return PTR_ERR_OR_ZERO(tile);
@@ -73,7 +73,7 @@ int utile_switch(struct utile_space *space, int id, bool unlock)
 	/* If possible without the mutex, which another thread may hold for long. */
 	scoped_guard(spinlock, &space->lock) {
 		hold = utile_my_hold(id);
-		if (hold && hold->rights && (hold->tile->kind & UTILE_MEMORY_KINDS) &&
+		if (hold && hold->rights && (hold->tile->kind & UTILE_LOCKABLE_KINDS) &&
 		    utile_thread(current)->has_unlocked)
 			return switch_hold(space, hold, unlock);
 	}

@@ -28,13 +28,20 @@ bool utile_is_locked_down(void)
 	return current_lockdown();
 }
 
+/* A filter could turn another thread's locks into no-ops, or watch its gate's system calls. */
+bool utile_forbids_tsync(void)
+{
+	return utile_in_use() &&
+	       (current_lockdown() || READ_ONCE(utile_current_space()->has_had_gate));
+}
+
 static bool is_writable_code(const struct vm_area_struct *vma)
 {
 	return (vma->vm_flags & VM_EXEC) &&
 	       ((vma->vm_flags & VM_WRITE) || vma_is_shared_maywrite(vma));
 }
 
-static bool has_writable_code(struct mm_struct *mm)
+bool utile_has_writable_code(struct mm_struct *mm)
 {
 	VMA_ITERATOR(vmi, mm, 0);
 	struct vm_area_struct *vma;
@@ -82,7 +89,7 @@ static bool is_part_of_code(const struct vm_area_struct *vma, struct xarray *fil
 	return !(vma->vm_flags & (VM_WRITE | VM_SHARED)) && xa_load(files, file_index(vma));
 }
 
-static int seal_code(struct mm_struct *mm)
+int utile_seal_code(struct mm_struct *mm)
 {
 	VMA_ITERATOR(vmi, mm, 0);
 	struct vm_area_struct *vma;
@@ -108,14 +115,14 @@ int utile_lock_down(struct utile_space *space)
 	unsigned int i;
 	int err;
 
-	if (has_writable_code(space->mm))
+	if (utile_has_writable_code(space->mm))
 		return -EBUSY;
 
 	lockdown = utile_alloc(space->account, sizeof(*lockdown));
 	if (!lockdown)
 		return -ENOMEM;
 
-	err = seal_code(space->mm);
+	err = utile_seal_code(space->mm);
 	if (err) {
 		utile_free(space->account, lockdown, sizeof(*lockdown));
 		return err;
@@ -142,7 +149,7 @@ int utile_copy_lockdown(struct utile_space *space, const struct utile_space *par
 	*space->lockdown = *parent->lockdown;
 
 	/* The mappings may have been copied just before the parent's were sealed. */
-	return seal_code(space->mm);
+	return utile_seal_code(space->mm);
 }
 
 void utile_free_lockdown(struct utile_space *space)

@@ -4,7 +4,9 @@
 
 #include "space.h"
 
-/* These two need mmap_lock for writing, and the space's mutex. */
+/* These need mmap_lock for writing, and the space's mutex. */
+bool utile_has_writable_code(struct mm_struct *mm);
+int utile_seal_code(struct mm_struct *mm);
 int utile_lock_down(struct utile_space *space);
 int utile_copy_lockdown(struct utile_space *space, const struct utile_space *parent);
 

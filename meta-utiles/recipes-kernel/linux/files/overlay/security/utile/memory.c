@@ -33,7 +33,8 @@ static int check_prot(struct utile_space *space, unsigned int prot)
  */
 static int check_code(struct utile_space *space, struct utile_tile *tile, unsigned int prot)
 {
-	if (!(prot & PROT_EXEC))
+	/* No thread runs a sandbox's code with its own rights, so lockdown has no say. */
+	if (!(prot & PROT_EXEC) || tile->kind == UTILE_KIND_SANDBOX)
 		return 0;
 	if (space->lockdown)
 		return -EACCES;
@@ -43,7 +44,7 @@ static int check_code(struct utile_space *space, struct utile_tile *tile, unsign
 /* Saves the caller the fault that its next access would take. */
 static bool reopen(struct utile_space *space, struct utile_tile *tile)
 {
-	return utile_try_open(space, utile_my_hold(tile->id));
+	return tile->kind != UTILE_KIND_SANDBOX && utile_try_open(space, utile_my_hold(tile->id));
 }
 
 struct map_request {
@@ -93,7 +94,7 @@ static struct utile_region *place_at_hint(struct utile_space *space, struct util
 static bool wants_cell(struct utile_space *space, struct utile_tile *tile, struct map_request *req)
 {
 	return space->nr_slots >= UTILE_PACK_FROM_SLOTS && !tile->ever_mapped && !req->addr &&
-	       !(req->prot & PROT_EXEC) &&
+	       !(req->prot & PROT_EXEC) && tile->kind != UTILE_KIND_SANDBOX &&
 	       (req->pages << PAGE_SHIFT) + 2 * UTILE_GUARD_SIZE <= UTILE_CELL_SIZE;
 }
 
@@ -163,7 +164,7 @@ static int try_map(struct utile_space *space, struct map_request *req)
 	int err;
 
 	guard(mutex)(&space->mutex);
-	tile = utile_require_change(space, req->id, UTILE_MEMORY_KINDS, UTILE_ALLOC | UTILE_OWN);
+	tile = utile_require_change(space, req->id, UTILE_MAPPABLE_KINDS, UTILE_ALLOC | UTILE_OWN);
 	if (IS_ERR(tile))
 		return PTR_ERR(tile);
 
@@ -270,35 +271,66 @@ static void trim_regions(struct utile_space *space, int id)
 	mmap_write_unlock(space->mm);
 }
 
-int utile_unmap(struct utile_space *space, int id, unsigned long addr, unsigned long len)
+/* The region of the caller's own tile in which the whole range is mapped. */
+static struct utile_region *require_range(struct utile_space *space, int id, unsigned int kinds,
+					  unsigned long addr, unsigned long len)
 {
 	struct utile_region *region;
 	unsigned long first, end;
 	struct utile_tile *tile;
 
 	if (!len || !PAGE_ALIGNED(addr))
-		return -EINVAL;
+		return ERR_PTR(-EINVAL);
+
+	tile = utile_require_change(space, id, kinds, UTILE_OWN);
+	if (IS_ERR(tile))
+		return ERR_CAST(tile);
+
+	region = utile_find_region(space, addr);
+	if (!region || region->tile != tile || len > region->end - addr)
+		return ERR_PTR(-EINVAL);
+
+	first = utile_page_index(region, addr);
+	end = first + PFN_UP(len);
+	return find_next_zero_bit(region->mapped, end, first) < end ? ERR_PTR(-EINVAL) : region;
+}
+
+int utile_unmap(struct utile_space *space, int id, unsigned long addr, unsigned long len)
+{
+	struct utile_region *region;
 
 	scoped_guard(mutex, &space->mutex) {
-		tile = utile_require_change(space, id, UTILE_MEMORY_KINDS, UTILE_OWN);
-		if (IS_ERR(tile))
-			return PTR_ERR(tile);
+		region = require_range(space, id, UTILE_MAPPABLE_KINDS, addr, len);
+		if (IS_ERR(region))
+			return PTR_ERR(region);
 
-		region = utile_find_region(space, addr);
-		if (!region || region->tile != tile || len > region->end - addr)
-			return -EINVAL;
-
-		first = utile_page_index(region, addr);
-		end = first + PFN_UP(len);
-		if (find_next_zero_bit(region->mapped, end, first) < end)
-			return -EINVAL;
-
-		utile_unmap_pages(space, region, first, end - first);
-		if (region->nr_mapped || !has_surplus(tile))
+		utile_unmap_pages(space, region, utile_page_index(region, addr), PFN_UP(len));
+		if (region->nr_mapped || !has_surplus(region->tile))
 			return 0;
 	}
 
 	trim_regions(space, id);
+	return 0;
+}
+
+int utile_protect_pages(struct utile_space *space, int id, unsigned long addr, unsigned long len,
+			unsigned int prot)
+{
+	struct utile_region *region;
+	int err = check_prot(space, prot);
+
+	if (err)
+		return err;
+
+	guard(mutex)(&space->mutex);
+	region = require_range(space, id, UTILE_KIND_SANDBOX, addr, len);
+	if (IS_ERR(region))
+		return PTR_ERR(region);
+
+	scoped_guard(spinlock, &space->lock)
+		memset(region->prot + utile_page_index(region, addr), prot, PFN_UP(len));
+	region->tile->page_prot = UTILE_PROT_MIXED;
+	utile_rewrite_range(region, utile_page_index(region, addr), PFN_UP(len));
 	return 0;
 }
 
@@ -313,7 +345,7 @@ int utile_protect(struct utile_space *space, int id, unsigned int prot)
 		return err;
 
 	guard(mutex)(&space->mutex);
-	tile = utile_require_change(space, id, UTILE_MEMORY_KINDS, UTILE_OWN);
+	tile = utile_require_change(space, id, UTILE_LOCKABLE_KINDS, UTILE_OWN);
 	err = IS_ERR(tile) ? PTR_ERR(tile) : check_code(space, tile, prot);
 	if (err)
 		return err;

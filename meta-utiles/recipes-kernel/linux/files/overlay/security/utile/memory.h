@@ -7,6 +7,8 @@
 int utile_map(struct utile_space *space, int id, unsigned long *addr, unsigned long len,
 	      unsigned int prot);
 int utile_unmap(struct utile_space *space, int id, unsigned long addr, unsigned long len);
+int utile_protect_pages(struct utile_space *space, int id, unsigned long addr, unsigned long len,
+			unsigned int prot);
 int utile_protect(struct utile_space *space, int id, unsigned int prot);
 
 #endif /* _SECURITY_UTILE_MEMORY_H */

@@ -2,9 +2,10 @@
 /*
  * Tiles: their pages and page table entries.
  *
- * The entry is the only reference to a page. Pages are on no LRU list and in no
- * reverse map, so nothing can swap, migrate or share them, and the only way out
- * of a tile is through utile_wipe_pages().
+ * The entry is the only reference to a page, but for a moment during a sandbox's
+ * copy. Pages are on no LRU list and in no reverse map, so nothing can swap,
+ * migrate or share them, and the only way out of a tile is through
+ * utile_wipe_pages().
  */
 #include <linux/highmem.h>
 #include <linux/mm.h>
@@ -221,6 +222,41 @@ int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
 	return add_page(space, region, addr, NULL);
 }
 
+/* Puts a change to the protection of these pages in force on every CPU. */
+void utile_rewrite_range(struct utile_region *region, unsigned long first, unsigned long count)
+{
+	struct walk walk = { .region = region, .limit = page_limit(region) };
+
+	walk_ptes(&walk, first, count, rewrite_pte);
+	flush_walk(&walk);
+}
+
+static pte_t read_pte(const struct utile_region *region, unsigned long addr)
+{
+	spinlock_t *ptl; /* of the page table */
+	pte_t *ptep = lock_pte(region, addr, &ptl);
+	pte_t pte = ptep_get(ptep);
+
+	pte_unmap_unlock(ptep, ptl);
+	return pte;
+}
+
+/* Returns a reference to the page at @addr, which is mapped. */
+struct page *utile_get_page(struct utile_space *space, struct utile_region *region,
+			    unsigned long addr)
+{
+	pte_t pte = read_pte(region, addr);
+
+	if (pte_none(pte)) {
+		if (add_page(space, region, addr, NULL))
+			return ERR_PTR(-ENOMEM);
+		pte = read_pte(region, addr);
+	}
+
+	get_page(pte_page(pte));
+	return pte_page(pte);
+}
+
 /* Copies those pages of the range that were touched from the same region of the parent. */
 int utile_copy_pages(struct utile_space *space, struct utile_region *region,
 		     struct utile_region *from, unsigned long first, unsigned long count)
@@ -229,11 +265,8 @@ int utile_copy_pages(struct utile_space *space, struct utile_region *region,
 
 	for (index = first; index < first + count; index++) {
 		unsigned long addr = utile_page_addr(region, index);
-		spinlock_t *ptl; /* of the parent's page table */
-		pte_t *ptep = lock_pte(from, addr, &ptl);
-		pte_t pte = ptep_get(ptep);
+		pte_t pte = read_pte(from, addr);
 
-		pte_unmap_unlock(ptep, ptl);
 		if (pte_none(pte))
 			continue;
 		if (fatal_signal_pending(current))

@@ -13,6 +13,9 @@ int utile_fault_in_page(struct utile_space *space, struct utile_region *region,
 int utile_copy_pages(struct utile_space *space, struct utile_region *region,
 		     struct utile_region *from, unsigned long first, unsigned long count);
 void utile_rewrite_pages(struct utile_tile *tile, unsigned int limit);
+void utile_rewrite_range(struct utile_region *region, unsigned long first, unsigned long count);
+struct page *utile_get_page(struct utile_space *space, struct utile_region *region,
+			    unsigned long addr);
 unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 			       unsigned long count);
 

@@ -3,11 +3,14 @@
  * Tiles: the interface to user space. This file only checks, copies and dispatches.
  */
 #include <linux/nospec.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "copy.h"
 #include "fork.h"
+#include "gate.h"
 #include "label.h"
 #include "lock.h"
 #include "memory.h"
@@ -16,25 +19,40 @@
 #include "policy.h"
 #include "prctl.h"
 #include "revoke.h"
+#include "sandbox.h"
+#include "seal.h"
 #include "signal.h"
 #include "stack.h"
 #include "view.h"
+#include "violation.h"
 
 static_assert(sizeof(struct utile_cap_attr) == 8);
 static_assert(sizeof(struct utile_map_attr) == 24);
 static_assert(sizeof(struct utile_label_attr) == 76);
 static_assert(sizeof(struct utile_stats_attr) == 64);
+static_assert(sizeof(struct utile_gate_attr) == 56);
+static_assert(sizeof(struct utile_copy_attr) == 24);
+static_assert(sizeof(struct utile_run_attr) == 368);
 
 /* The sizes in the first ABI, below which no caller can go. */
 #define MAP_ATTR_SIZE_MIN	offsetofend(struct utile_map_attr, flags)
 #define LABEL_ATTR_SIZE_MIN	offsetofend(struct utile_label_attr, tags)
 #define STATS_ATTR_SIZE_MIN	offsetofend(struct utile_stats_attr, violations)
+#define GATE_ATTR_SIZE_MIN	offsetofend(struct utile_gate_attr, flags)
+#define COPY_ATTR_SIZE_MIN	offsetofend(struct utile_copy_attr, len)
+#define RUN_ATTR_SIZE_MIN	offsetofend(struct utile_run_attr, regs)
 
 static int check_size(size_t size, size_t min)
 {
 	if (size < min)
 		return -EINVAL;
 	return size > PAGE_SIZE ? -E2BIG : 0;
+}
+
+static __always_inline int get_attr(void *attr, size_t known, size_t min,
+				    const void __user *uattr, size_t size)
+{
+	return check_size(size, min) ?: copy_struct_from_user(attr, known, uattr, size);
 }
 
 static int get_text(char *text, const char __user *utext, long size)
@@ -106,8 +124,7 @@ static int op_map(struct utile_space *space, int id, struct utile_map_attr __use
 	unsigned long addr;
 	int err;
 
-	err = check_size(size, MAP_ATTR_SIZE_MIN) ?:
-	      copy_struct_from_user(&attr, sizeof(attr), uattr, size);
+	err = get_attr(&attr, sizeof(attr), MAP_ATTR_SIZE_MIN, uattr, size);
 	if (err)
 		return err;
 	if (attr.flags)
@@ -120,6 +137,46 @@ static int op_map(struct utile_space *space, int id, struct utile_map_attr __use
 	addr = min_t(u64, attr.addr, ULONG_MAX);
 	err = utile_map(space, id, &addr, min_t(u64, attr.len, ULONG_MAX), attr.prot);
 	return err ?: put_user((u64)addr, &uattr->addr);
+}
+
+static int op_protect_pages(struct utile_space *space, int id, const void __user *uattr,
+			    size_t size)
+{
+	struct utile_map_attr attr;
+	int err = get_attr(&attr, sizeof(attr), MAP_ATTR_SIZE_MIN, uattr, size);
+
+	if (err)
+		return err;
+	if (attr.flags || attr.addr > ULONG_MAX || attr.len > ULONG_MAX)
+		return -EINVAL;
+	return utile_protect_pages(space, id, attr.addr, attr.len, attr.prot);
+}
+
+static int op_seal(struct utile_space *space, int id, const void __user *uattr, size_t size)
+{
+	struct utile_gate_attr attr;
+
+	return get_attr(&attr, sizeof(attr), GATE_ATTR_SIZE_MIN, uattr, size) ?:
+	       utile_seal(space, id, &attr);
+}
+
+static int op_copy(struct utile_space *space, int id, const void __user *uattr, size_t size,
+		   bool in)
+{
+	struct utile_copy_attr attr;
+
+	return get_attr(&attr, sizeof(attr), COPY_ATTR_SIZE_MIN, uattr, size) ?:
+	       utile_copy(space, id, &attr, in);
+}
+
+static noinline int op_run(struct utile_space *space, int id, void __user *uattr, size_t size)
+{
+	struct utile_run_attr attr __uninitialized;
+	int err = get_attr(&attr, sizeof(attr), RUN_ATTR_SIZE_MIN, uattr, size);
+
+	if (err)
+		return err;
+	return attr.flags ? -EINVAL : utile_run(space, id, &attr, uattr);
 }
 
 static int op_stats(struct utile_space *space, void __user *ustats, size_t size)
@@ -137,8 +194,7 @@ static int op_stats(struct utile_space *space, void __user *ustats, size_t size)
 
 static int get_label_attr(struct utile_label_attr *attr, const void __user *uattr, size_t size)
 {
-	int err = check_size(size, LABEL_ATTR_SIZE_MIN) ?:
-		  copy_struct_from_user(attr, sizeof(*attr), uattr, size);
+	int err = get_attr(attr, sizeof(*attr), LABEL_ATTR_SIZE_MIN, uattr, size);
 
 	if (err)
 		return err;
@@ -235,6 +291,16 @@ static const u8 op_args[] = {
 	[UTILE_OP_SET_POLICY] = 2,
 	[UTILE_OP_OPEN_STACK] = 1,
 	[UTILE_OP_CLOSE_STACK] = 1,
+	[UTILE_OP_SEAL] = 3,
+	[UTILE_OP_CALL] = 3,
+	[UTILE_OP_RETURN] = 1,
+	[UTILE_OP_CREATE_SANDBOX] = 1,
+	[UTILE_OP_ALLOW] = 3,
+	[UTILE_OP_RUN] = 3,
+	[UTILE_OP_COPY_IN] = 3,
+	[UTILE_OP_COPY_OUT] = 3,
+	[UTILE_OP_PROTECT_PAGES] = 3,
+	[UTILE_OP_REPORT] = 3,
 };
 
 /* A process without a space has no tile to name, so only empty lists succeed. */
@@ -285,6 +351,11 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return op_create(UTILE_KIND_VIEW, (const char __user *)a);
 	case UTILE_OP_CREATE_STACK:
 		return op_create(UTILE_KIND_STACK, (const char __user *)a);
+	case UTILE_OP_CREATE_SANDBOX:
+		return op_create(UTILE_KIND_SANDBOX, (const char __user *)a);
+	case UTILE_OP_RETURN:
+		/* Inside a gate it never gets this far. */
+		return -EINVAL;
 	case UTILE_OP_STATS:
 		return op_stats(space, (void __user *)a, b);
 	case UTILE_OP_SET_LABEL:
@@ -342,30 +413,48 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return utile_open_stack(space, a);
 	case UTILE_OP_CLOSE_STACK:
 		return utile_close_stack(space, a);
+	case UTILE_OP_SEAL:
+		return op_seal(space, a, (const void __user *)b, c);
+	case UTILE_OP_ALLOW:
+		return utile_allow(space, a, b, c);
+	case UTILE_OP_COPY_IN:
+	case UTILE_OP_COPY_OUT:
+		return op_copy(space, a, (const void __user *)b, c, op == UTILE_OP_COPY_IN);
+	case UTILE_OP_PROTECT_PAGES:
+		return op_protect_pages(space, a, (const void __user *)b, c);
+	case UTILE_OP_REPORT:
+		return utile_report_syscall(space, a, UTILE_KIND_SANDBOX, b, c);
 	default:
-		return -EINVAL;
+		/* Another thread has made the space since the caller looked, so start again. */
+		return restart_syscall();
 	}
 }
 
-int utile_task_prctl(int option, unsigned long op, unsigned long a, unsigned long b,
-		     unsigned long c)
+/* For a process that has a space. What is on a busy path skips the tables. */
+int utile_prctl(unsigned long op, unsigned long a, unsigned long b, unsigned long c)
 {
-	struct utile_space *space;
+	struct utile_space *space = utile_current_space();
 
-	if (option != PR_UTILE)
-		return -ENOSYS;
+	if (op == UTILE_OP_CALL)
+		return utile_call_gate(space, a, b, c);
 
-	/* These two bracket every use of a secret, so they skip the tables. */
-	space = utile_current_space();
-	if (likely(space && !(b | c))) {
+	if (likely(!(b | c))) {
 		if (op == UTILE_OP_UNLOCK)
 			return utile_unlock(space, a);
 		if (op == UTILE_OP_LOCK)
 			return utile_lock(space, a);
 	}
 
-	/* And this comes before every clone. */
-	if (op == UTILE_OP_OFFER && space && !c)
+	if (op == UTILE_OP_RUN)
+		return op_run(space, a, (void __user *)b, c);
+	if (op == UTILE_OP_OFFER && !c)
 		return utile_offer((const void __user *)a, b);
 	return dispatch(op, a, b, c);
+}
+
+/* For a process that has none yet. */
+int utile_task_prctl(int option, unsigned long op, unsigned long a, unsigned long b,
+		     unsigned long c)
+{
+	return option == PR_UTILE ? dispatch(op, a, b, c) : -ENOSYS;
 }

@@ -10,6 +10,7 @@
 #include "events.h"
 #include "field.h"
 #include "reader.h"
+#include "tile.h"
 
 static void put_event(struct seq_buf *line, const struct utile_event *event)
 {
@@ -25,6 +26,8 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_CAUSE_UNMAPPED] = "unmapped",
 		[UTILE_CAUSE_PROTECTION] = "protection",
 		[UTILE_CAUSE_LIMIT] = "limit",
+		[UTILE_CAUSE_CONFINED] = "confined",
+		[UTILE_CAUSE_SYSCALL] = "syscall",
 	};
 	static const char *const actions[] = {
 		[UTILE_ACTION_SIGNAL] = "signal",
@@ -32,6 +35,7 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_ACTION_KILL_THREAD] = "kill-thread",
 		[UTILE_ACTION_KILL_PROCESS] = "kill-process",
 		[UTILE_ACTION_AUDIT] = "audit",
+		[UTILE_ACTION_END_CALL] = "end-call",
 	};
 
 	seq_buf_printf(line, "seq=%llu type=violation time_ns=%llu pid=%d tid=%d uid=%u",
@@ -44,6 +48,10 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		       accesses[event->access], causes[event->cause],
 		       event->user ? "user" : "kernel", event->addr, event->pc,
 		       actions[event->action]);
+	if (event->kind & UTILE_CALLABLE_KINDS)
+		seq_buf_printf(line, " kind=%s", utile_kind_name(event->kind));
+	if (event->cause == UTILE_CAUSE_SYSCALL)
+		seq_buf_printf(line, " syscall=%u", event->syscall);
 }
 
 struct reader {

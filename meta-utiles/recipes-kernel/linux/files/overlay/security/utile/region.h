@@ -57,6 +57,16 @@ static inline unsigned long utile_page_addr(const struct utile_region *region, u
 	return region->start + (index << PAGE_SHIFT);
 }
 
+/* Needs either of the space's locks. */
+static inline bool utile_page_allows(const struct utile_region *region, unsigned long addr,
+				     unsigned int access)
+{
+	unsigned long index = utile_page_index(region, addr);
+
+	return test_bit(index, region->mapped) &&
+	       (region->prot[index] & region->tile->prot & access);
+}
+
 /*
  * Pages are charged when they are mapped, so that the limit shows as an errno.
  * Most of a stack is never used, so its pages are charged when they are touched.

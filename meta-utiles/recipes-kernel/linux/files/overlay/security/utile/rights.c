@@ -32,7 +32,7 @@ int utile_check_unlocked(const struct utile_tile *tile)
 {
 	struct utile_hold *hold = utile_my_hold(tile->id);
 
-	if (!(tile->kind & UTILE_MEMORY_KINDS))
+	if (!(tile->kind & UTILE_LOCKABLE_KINDS))
 		return 0;
 	return hold && utile_is_unlocked(hold) ? 0 : -EACCES;
 }
@@ -55,7 +55,7 @@ int utile_get(struct utile_space *space, int id)
 {
 	struct utile_hold *hold;
 	struct utile_tile *tile;
-	unsigned int rights;
+	unsigned int rights, access;
 
 	guard(mutex)(&space->mutex);
 	tile = utile_find_tile(space, id);
@@ -64,6 +64,6 @@ int utile_get(struct utile_space *space, int id)
 
 	hold = utile_my_hold(id);
 	rights = utile_my_rights(tile);
-	return utile_state(tile, rights, rights & utile_label_access(utile_thread(current), tile),
-			   hold && utile_is_unlocked(hold));
+	access = rights & utile_label_access(utile_thread(current), tile) & UTILE_ACCESS_RIGHTS;
+	return utile_state(tile, rights, access, hold && utile_is_unlocked(hold));
 }

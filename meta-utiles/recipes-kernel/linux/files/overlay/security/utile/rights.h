@@ -18,6 +18,9 @@ static inline unsigned int utile_rights_of_kind(const struct utile_tile *tile)
 		return UTILE_PLUS | UTILE_MINUS;
 	case UTILE_KIND_VIEW:
 		return UTILE_MEMBER | UTILE_OWN;
+	case UTILE_KIND_GATE:
+	case UTILE_KIND_SANDBOX:
+		return UTILE_CALL | UTILE_OWN;
 	default:
 		return UTILE_ACCESS_RIGHTS | UTILE_ALLOC | UTILE_OWN;
 	}

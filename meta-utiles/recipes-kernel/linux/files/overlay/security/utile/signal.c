@@ -13,7 +13,7 @@
 #include <linux/slab.h>
 #include <linux/utile.h>
 
-#include "cache.h"
+#include "call.h"
 #include "region.h"
 #include "signal.h"
 
@@ -56,20 +56,6 @@ static struct utile_hold *stack_at(struct utile_space *space, unsigned long sp)
 	if (!region || region->tile->kind != UTILE_KIND_STACK)
 		return NULL;
 	return utile_my_hold(region->tile->id);
-}
-
-/* After a change of level. What is now unlocked opens when it is next touched. */
-static void close_locked(struct utile_space *space)
-{
-	unsigned int domain;
-
-	for (domain = 0; domain < UTILE_NR_DOMAINS; domain++) {
-		struct utile_tile *tile = space->cached[domain];
-
-		if (tile && (utile_arch_open_domains(current) & tile->domain_mask) &&
-		    !utile_may_open(utile_my_hold(tile->id)))
-			utile_clear_domain(current, tile);
-	}
 }
 
 /* A handler locks or unlocks @hold. Needs the space's lock. */
@@ -139,7 +125,7 @@ static struct utile_frame *pop_frame(struct utile_space *space, bool jumped)
 
 	thread->frame = frame->outer;
 	thread->depth--;
-	close_locked(space);
+	utile_close_unusable(space);
 	return frame;
 }
 
@@ -172,6 +158,10 @@ void __utile_settle_signals(struct utile_space *space)
 {
 	struct utile_thread *thread = utile_thread(current);
 
+	/* Inside a call, neither the stack pointer nor the mask is the handler's. */
+	if (utile_in_call())
+		return;
+
 	while (thread->frame && has_jumped(space, thread->frame))
 		leave_frame(space);
 }
@@ -190,6 +180,10 @@ struct utile_frame *__utile_prepare_handler(struct ksignal *ksig)
 	struct utile_space *space = utile_current_space();
 	struct utile_thread *thread = utile_thread(current);
 	struct utile_frame *frame;
+
+	/* A gate blocks signals, but one that another task forces gets past that. */
+	if (utile_in_call())
+		utile_end_call(UTILE_EXIT_FAULT);
 
 	/* Nothing to lock, and no record that its return could be mistaken for. */
 	if (!thread->frame && !thread->left_frame && RB_EMPTY_ROOT(&thread->holder.holds))
@@ -232,7 +226,7 @@ static void push_frame(struct utile_space *space, struct utile_frame *frame)
 	}
 	if (__on_sig_stack(frame->sp))
 		frame->floor = current->sas_ss_sp;
-	close_locked(space);
+	utile_close_unusable(space);
 }
 
 /* Once the registers are set for the handler, or that has @failed. */
@@ -301,7 +295,7 @@ static void lock_everything(struct utile_space *space, unsigned long sp)
 
 	scoped_guard(spinlock, &space->lock) {
 		thread->depth = 0;
-		close_locked(space);
+		utile_close_unusable(space);
 	}
 	utile_free_frames(thread);
 }

@@ -58,10 +58,11 @@ static void put_pc_and_lr(struct seq_buf *line, struct mm_struct *mm)
  * utile_describe_site() - the fields that locate the calling thread in its program
  * @space: the caller's, whose mutex is not held
  * @mmap_locked: the caller holds mmap_lock
+ * @with_code: its registers say where the violation was, which a sandbox's do not
  *
  * Return: a string for kfree(), or NULL if memory is short.
  */
-char *utile_describe_site(struct utile_space *space, bool mmap_locked)
+char *utile_describe_site(struct utile_space *space, bool mmap_locked, bool with_code)
 {
 	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, SITE_GFP);
 	const struct utile_policy *policy = utile_space_policy(space);
@@ -76,9 +77,9 @@ char *utile_describe_site(struct utile_space *space, bool mmap_locked)
 	if (policy)
 		utile_put_text(&line, "policy", policy->id);
 
-	if (mmap_locked) {
+	if (with_code && mmap_locked) {
 		put_pc_and_lr(&line, mm);
-	} else if (!mmap_read_lock_killable(mm)) {
+	} else if (with_code && !mmap_read_lock_killable(mm)) {
 		put_pc_and_lr(&line, mm);
 		mmap_read_unlock(mm);
 	}

@@ -4,6 +4,6 @@
 
 #include "space.h"
 
-char *utile_describe_site(struct utile_space *space, bool mmap_locked);
+char *utile_describe_site(struct utile_space *space, bool mmap_locked, bool with_code);
 
 #endif /* _SECURITY_UTILE_SITE_H */

@@ -36,6 +36,7 @@ static struct utile_space *space_alloc(struct mm_struct *mm, struct pid *pid)
 	}
 
 	spin_lock_init(&space->lock);
+	init_waitqueue_head(&space->stack_wait);
 	mutex_init(&space->mutex);
 	INIT_LIST_HEAD(&space->retired);
 	INIT_LIST_HEAD(&space->open_packs);

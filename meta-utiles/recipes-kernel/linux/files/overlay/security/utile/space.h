@@ -9,6 +9,7 @@
 #include <linux/rbtree.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
+#include <linux/wait.h>
 #include <uapi/linux/utile.h>
 
 #include <asm/utile.h>
@@ -39,6 +40,8 @@ struct utile_space {
 	struct cpumask stale_cpus;
 	/** @stale_tlb: A slot has changed domain since the last flush. */
 	bool stale_tlb;
+	/** @stack_wait: Callers of any gate whose stacks are all in use. */
+	wait_queue_head_t stack_wait;
 	/**
 	 * @mutex: Guards every later field without a rule of its own, rights and
 	 * labels, and the page table entries of tiles. No tile, hold or region
@@ -65,6 +68,8 @@ struct utile_space {
 	unsigned int nr_spare_holds;
 	/** @options: By UTILE_OPT_*. May be read with READ_ONCE(). */
 	u8 options[UTILE_NR_OPTIONS];
+	/** @has_had_gate: May be read with READ_ONCE(). */
+	bool has_had_gate;
 	/** @lockdown: NULL until lockdown, then constant. */
 	struct utile_lockdown *lockdown;
 	/** @policy: Likewise, until the process gives one. See utile_space_policy(). */

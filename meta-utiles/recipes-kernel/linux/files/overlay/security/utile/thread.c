@@ -6,7 +6,7 @@
 #include <linux/sched/task.h>
 #include <linux/utile.h>
 
-#include "hold.h"
+#include "call.h"
 #include "label.h"
 #include "signal.h"
 #include "thread.h"
@@ -76,6 +76,8 @@ void utile_mm_release(struct task_struct *task, struct mm_struct *mm)
 		utile_replace_thread_labels(thread, NULL);
 	if (unlikely(thread->frame || thread->left_frame))
 		utile_free_frames(thread);
+	if (unlikely(thread->call))
+		utile_free_call(space, thread);
 
 	/* The guards on registers go by the mm, and so end here. */
 	if (thread->has_unlocked)

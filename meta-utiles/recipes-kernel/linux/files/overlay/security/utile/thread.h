@@ -27,6 +27,10 @@ struct utile_thread {
 	const struct utile_cap_attr __user *offer;
 	/** @offer_len: Their number. */
 	unsigned int offer_len;
+	/** @call: NULL until its first. Others may use it while a hold of the thread is inside. */
+	struct utile_call *call;
+	/** @shared: While it is confined, the tile that it shares. Under the space's lock. */
+	int shared;
 	/** @frame: The innermost signal handler that it is in. */
 	struct utile_frame *frame;
 	/** @left_frame: The last one that it seemed to jump out of. */

@@ -10,10 +10,12 @@
 #include <linux/string.h>
 
 #include "account.h"
+#include "gate.h"
 #include "guards.h"
 #include "label.h"
 #include "lock.h"
 #include "region.h"
+#include "sandbox.h"
 #include "signal.h"
 #include "sysctl.h"
 #include "tile.h"
@@ -21,6 +23,14 @@
 static bool tile_less(struct rb_node *a, const struct rb_node *b)
 {
 	return rb_entry(a, struct utile_tile, node)->id < rb_entry(b, struct utile_tile, node)->id;
+}
+
+const char *utile_kind_name(enum utile_kind kind)
+{
+	static const char *const names[] = { "tile", "stack", "tag", "view", "gate", "sandbox" };
+
+	static_assert(BIT(ARRAY_SIZE(names)) - 1 == UTILE_ALL_KINDS);
+	return names[__ffs(kind)];
 }
 
 static void count_tile(struct utile_space *space, struct utile_tile *tile, int delta)
@@ -46,8 +56,8 @@ struct utile_tile *utile_add_tile(struct utile_space *space, int id, enum utile_
 	tile->kind = kind;
 	tile->domain = UTILE_PARKED;
 	tile->prot = kind & UTILE_MEMORY_KINDS ? UTILE_ACCESS_RIGHTS : 0;
-	tile->mode = UTILE_READ | UTILE_WRITE;
-	tile->labels = kind == UTILE_KIND_TILE ? utile_get_labels(labels) : NULL;
+	tile->mode = kind == UTILE_KIND_SANDBOX ? UTILE_ACCESS_RIGHTS : UTILE_READ | UTILE_WRITE;
+	tile->labels = kind & UTILE_LABELLED_KINDS ? utile_get_labels(labels) : NULL;
 	tile->view.view = id;
 	INIT_LIST_HEAD(&tile->regions);
 	memcpy(tile->name, name, UTILE_NAME_MAX);
@@ -69,7 +79,7 @@ static int give_to_creator(struct utile_space *space, struct utile_tile *tile)
 
 	hold->outright.rights = utile_rights_of_kind(tile) & ~UTILE_MEMBER;
 	utile_update_hold(space, hold);
-	if (!(tile->kind & UTILE_MEMORY_KINDS))
+	if (!(tile->kind & UTILE_LOCKABLE_KINDS))
 		return 0;
 
 	thread->has_unlocked = true;
@@ -87,7 +97,7 @@ int utile_create(enum utile_kind kind, const char name[UTILE_NAME_MAX])
 	struct utile_tile *tile;
 	int err;
 
-	err = kind & UTILE_MEMORY_KINDS ? utile_check_may_unlock() : 0;
+	err = kind & UTILE_LOCKABLE_KINDS ? utile_check_may_unlock() : 0;
 	if (err)
 		return err;
 
@@ -126,6 +136,16 @@ void utile_retire_tile(struct utile_space *space, struct utile_tile *tile)
 	utile_drop_holds(space, &tile->view);
 }
 
+static void free_tile(struct utile_space *space, struct utile_tile *tile)
+{
+	if (tile->kind == UTILE_KIND_GATE && tile->gate)
+		utile_free(space->account, tile->gate, sizeof(*tile->gate));
+	if (tile->kind == UTILE_KIND_SANDBOX && tile->allow_list)
+		utile_free(space->account, tile->allow_list, sizeof(*tile->allow_list));
+	utile_put_labels(tile->labels);
+	utile_free(space->account, tile, sizeof(*tile));
+}
+
 /* On return, every tile that was retired before the call is wiped and unmapped. */
 void utile_reap_tiles(struct utile_space *space)
 {
@@ -141,8 +161,7 @@ void utile_reap_tiles(struct utile_space *space)
 		scoped_guard(spinlock, &space->lock)
 			utile_cache_forget(space, tile);
 		list_del(&tile->retired);
-		utile_put_labels(tile->labels);
-		utile_free(space->account, tile, sizeof(*tile));
+		free_tile(space, tile);
 		cond_resched();
 	}
 	mutex_unlock(&space->mutex);

@@ -21,9 +21,15 @@ enum utile_kind {
 	UTILE_KIND_STACK	= BIT(1),
 	UTILE_KIND_TAG		= BIT(2),
 	UTILE_KIND_VIEW		= BIT(3),
+	UTILE_KIND_GATE		= BIT(4),
+	UTILE_KIND_SANDBOX	= BIT(5),
 };
 
-#define UTILE_MEMORY_KINDS	(UTILE_KIND_TILE | UTILE_KIND_STACK)
+#define UTILE_LOCKABLE_KINDS	(UTILE_KIND_TILE | UTILE_KIND_STACK)
+#define UTILE_CALLABLE_KINDS	(UTILE_KIND_GATE | UTILE_KIND_SANDBOX)
+#define UTILE_MAPPABLE_KINDS	(UTILE_LOCKABLE_KINDS | UTILE_KIND_SANDBOX)
+#define UTILE_LABELLED_KINDS	(UTILE_KIND_TILE | UTILE_KIND_GATE)
+#define UTILE_MEMORY_KINDS	(UTILE_LOCKABLE_KINDS | UTILE_CALLABLE_KINDS)
 #define UTILE_ALL_KINDS		(UTILE_MEMORY_KINDS | UTILE_KIND_TAG | UTILE_KIND_VIEW)
 
 /**
@@ -43,7 +49,7 @@ struct utile_tile {
 	unsigned int nr_open;
 	/** @domain: From 0, or UTILE_PARKED. Lock only. */
 	u8 domain;
-	/** @kind: An &enum utile_kind. Constant. */
+	/** @kind: An &enum utile_kind. Only sealing changes it. Both. */
 	u8 kind;
 	/** @prot: Caps the protection of every page. Both. */
 	u8 prot;
@@ -67,7 +73,7 @@ struct utile_tile {
 	const struct task_struct *mode_setter;
 	/** @mode_until: When others may switch the mode. */
 	ktime_t mode_until;
-	/** @labels: A reference. Only for UTILE_KIND_TILE. */
+	/** @labels: A reference. Only for UTILE_LABELLED_KINDS. */
 	struct utile_labels *labels;
 	/** @holds: Those of threads. Both. */
 	struct hlist_head holds;
@@ -81,6 +87,12 @@ struct utile_tile {
 	struct list_head regions;
 	/** @cell: The one of @regions that is in a pack, if any. Both. */
 	struct utile_region *cell;
+	union {
+		/** @gate: If it is one. Both. */
+		struct utile_gate *gate;
+		/** @allow_list: If it is a sandbox; NULL while that is empty. Both. */
+		struct utile_allow_list *allow_list;
+	};
 	union {
 		/** @node: In the space's tiles, while it has a holder. */
 		struct rb_node node;
@@ -114,6 +126,8 @@ static inline struct utile_tile *utile_find_tile(struct utile_space *space, int 
 struct utile_tile *utile_add_tile(struct utile_space *space, int id, enum utile_kind kind,
 				  const char name[UTILE_NAME_MAX], struct utile_labels *labels);
 void utile_retire_tile(struct utile_space *space, struct utile_tile *tile);
+
+const char *utile_kind_name(enum utile_kind kind);
 
 void utile_kill_all(struct utile_space *space);
 void utile_reap_tiles(struct utile_space *space);

@@ -8,7 +8,8 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 
-#include "hold.h"
+#include "call.h"
+#include "rights.h"
 #include "site.h"
 #include "violation.h"
 
@@ -19,6 +20,9 @@ static bool try_audit(struct utile_space *space, struct utile_tile *tile, unsign
 
 	if (cause != UTILE_CAUSE_NO_RIGHT && cause != UTILE_CAUSE_LOCKED &&
 	    cause != UTILE_CAUSE_LABEL)
+		return false;
+
+	if (tile->kind & UTILE_CALLABLE_KINDS)
 		return false;
 
 	/* It is retired, and about to be freed. */
@@ -49,6 +53,8 @@ static enum utile_action choose_action(struct utile_space *space, struct utile_t
 
 	if (is_outsider())
 		return denial;
+	if (user && utile_in_call())
+		denial = UTILE_ACTION_END_CALL;
 
 	switch (space->options[UTILE_OPT_VIOLATION]) {
 	case UTILE_VIOLATION_AUDIT:
@@ -60,6 +66,38 @@ static enum utile_action choose_action(struct utile_space *space, struct utile_t
 	default:
 		return denial;
 	}
+}
+
+static void describe(struct utile_space *space, struct utile_event *event,
+		     const struct utile_tile *tile, enum utile_cause cause, enum utile_action action)
+{
+	event->tile = tile->id;
+	event->kind = tile->kind;
+	event->cause = cause;
+	event->action = action;
+	memcpy(event->name, tile->name, sizeof(event->name));
+
+	guard(spinlock)(&space->lock);
+	space->stats.violations++;
+}
+
+/* As below, for a thread in a sandbox. @tile is NULL for memory that is in no tile. */
+enum utile_fault_result utile_judge_escape(struct utile_space *space, struct utile_tile *tile,
+					   enum utile_cause cause, struct utile_event *event)
+{
+	struct utile_call *call = utile_thread(current)->call;
+	struct utile_tile *sandbox = utile_find_tile(space, call->id);
+
+	if (tile != sandbox)
+		cause = UTILE_CAUSE_CONFINED;
+
+	/* A system call may try again before it gives up, and a revocation is not its fault. */
+	if (sandbox && !atomic_read(&call->stop))
+		describe(space, event, sandbox, cause, UTILE_ACTION_END_CALL);
+
+	utile_fail_call(SIGSEGV, cause == UTILE_CAUSE_UNMAPPED ? SEGV_MAPERR : SEGV_ACCERR,
+			event->addr);
+	return UTILE_FAULT_KILLED;
 }
 
 /**
@@ -74,17 +112,16 @@ static enum utile_action choose_action(struct utile_space *space, struct utile_t
 enum utile_fault_result utile_judge_violation(struct utile_space *space, struct utile_tile *tile,
 					      enum utile_cause cause, struct utile_event *event)
 {
+	if (unlikely(utile_arch_is_confined(current)))
+		return utile_judge_escape(space, tile, cause, event);
+
 	/* Both at once, or the owner and a reader would take turns at the tile's mode. */
 	if (tile->open && event->access != UTILE_EXEC && !is_outsider() &&
 	    try_audit(space, tile, UTILE_READ | UTILE_WRITE, cause))
 		return UTILE_FAULT_RETRY;
 
-	event->tile = tile->id;
-	event->cause = cause;
-	event->action = choose_action(space, tile, event->access, event->user, cause);
-	memcpy(event->name, tile->name, sizeof(event->name));
-	scoped_guard(spinlock, &space->lock)
-		space->stats.violations++;
+	describe(space, event, tile, cause,
+		 choose_action(space, tile, event->access, event->user, cause));
 
 	switch (event->action) {
 	case UTILE_ACTION_AUDIT:
@@ -102,16 +139,45 @@ enum utile_fault_result utile_judge_violation(struct utile_space *space, struct 
 	}
 }
 
-/* Records what utile_judge_violation() found. That can need mmap_lock, so the mutex is not held. */
-void utile_report_violation(struct utile_space *space, struct utile_event *event,
-			    bool mmap_locked)
+static void record(struct utile_event *event, char *site)
 {
 	event->pid = task_tgid_nr(current);
 	event->tid = task_pid_nr(current);
 	event->uid = current_uid();
-	event->pc = instruction_pointer(current_pt_regs());
 	get_task_comm(event->comm, current);
-	utile_record_event(event, utile_describe_site(space, mmap_locked));
+	utile_record_event(event, site);
+}
+
+/* Records what utile_judge_violation() found. That can need mmap_lock, so the mutex is not held. */
+void utile_report_violation(struct utile_space *space, struct utile_event *event,
+			    bool mmap_locked)
+{
+	event->pc = instruction_pointer(current_pt_regs());
+	record(event, utile_describe_site(space, mmap_locked, !utile_arch_is_confined(current)));
+}
+
+/* Records a system call that a gate or sandbox may not make. */
+int utile_report_syscall(struct utile_space *space, int id, enum utile_kind kind, unsigned int nr,
+			 unsigned long pc)
+{
+	struct utile_event event = {
+		.addr = pc,
+		.pc = pc,
+		.syscall = nr,
+		.access = UTILE_EXEC,
+		.user = true,
+	};
+
+	scoped_guard(mutex, &space->mutex) {
+		struct utile_tile *tile = utile_require(space, id, kind, UTILE_CALL);
+
+		if (IS_ERR(tile))
+			return PTR_ERR(tile);
+		describe(space, &event, tile, UTILE_CAUSE_SYSCALL, UTILE_ACTION_END_CALL);
+	}
+
+	record(&event, utile_describe_site(space, false, kind == UTILE_KIND_GATE));
+	return 0;
 }
 
 /* On the way to user mode. Ends a doomed thread as seccomp's SECCOMP_RET_KILL_THREAD would. */

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: aborts in their slots.
+ * Tiles: aborts in their slots, and those of a thread in a sandbox.
  *
  * Hardware reports a missing page before a closed domain, and QEMU the other
  * way round, so translation, permission and domain faults share one path.
  */
+#include <linux/extable.h>
 #include <linux/init.h>
 #include <linux/oom.h>
 #include <linux/sched/signal.h>
@@ -30,7 +31,13 @@ static unsigned int fault_access(unsigned int fsr)
 /* Whether the kernel meant to touch user memory, as software PAN sees it. */
 static bool in_uaccess(unsigned int fsr, struct pt_regs *regs)
 {
-	return !(fsr & FSR_LNX_PF) && (to_svc_pt_regs(regs)->dacr & domain_mask(DOMAIN_USER));
+	if (fsr & FSR_LNX_PF)
+		return false;
+
+	/* For a sandbox uaccess opens nothing, so only its fix-up shows it for what it is. */
+	if (unlikely(utile_arch_is_confined(current)))
+		return search_exception_tables(instruction_pointer(regs));
+	return to_svc_pt_regs(regs)->dacr & domain_mask(DOMAIN_USER);
 }
 
 /*
@@ -40,7 +47,7 @@ static bool in_uaccess(unsigned int fsr, struct pt_regs *regs)
 static bool widen_uaccess(struct pt_regs *regs)
 {
 	struct svc_pt_regs *svc_regs = to_svc_pt_regs(regs);
-	u32 missing = utile_arch_open_domains(current) & ~svc_regs->dacr;
+	u32 missing = utile_arch_open_domains(current) & ~(svc_regs->dacr | UTILE_ARCH_CONFINED);
 
 	svc_regs->dacr |= missing;
 	return missing;
@@ -111,7 +118,7 @@ static int do_page_domain_fault(unsigned long addr, unsigned int fsr, struct pt_
 {
 	struct mm_struct *mm = current->mm;
 
-	if (utile_arch_is_slot(mm, addr))
+	if (utile_arch_takes_fault(mm, addr))
 		return do_utile_fault(addr, fsr, regs);
 
 	/* The slot was given back after the abort: the retry finds what is there now. */

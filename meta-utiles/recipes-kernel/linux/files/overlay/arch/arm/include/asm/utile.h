@@ -8,7 +8,10 @@
 
 #include <linux/mm_types.h>
 #include <linux/pgtable.h>
+#include <linux/ptrace.h>
 #include <linux/sched.h>
+#include <linux/sched/task_stack.h>
+#include <uapi/linux/utile.h>
 
 #include <asm/domain.h>
 #include <asm/fpstate.h>
@@ -35,6 +38,9 @@ static inline u32 utile_arch_domain_mask(unsigned int domain)
 	return domain_val(DOMAIN_UTILE_FIRST + domain, (u32)DOMAIN_CLIENT);
 }
 
+/* In the word of open domains this bit has the opposite sense: it closes ordinary memory. */
+#define UTILE_ARCH_CONFINED	domain_val(DOMAIN_USER, DOMAIN_CLIENT)
+
 static inline u32 utile_arch_open_domains(struct task_struct *task)
 {
 	return READ_ONCE(task_thread_info(task)->cpu_domain);
@@ -44,6 +50,32 @@ static inline u32 utile_arch_open_domains(struct task_struct *task)
 static inline void utile_arch_set_open_domains(struct task_struct *task, u32 mask)
 {
 	WRITE_ONCE(task_thread_info(task)->cpu_domain, mask);
+}
+
+static inline bool utile_arch_is_confined(struct task_struct *task)
+{
+	return utile_arch_open_domains(task) & UTILE_ARCH_CONFINED;
+}
+
+static inline void utile_arch_confine(bool confined)
+{
+	u32 open = utile_arch_open_domains(current) & ~UTILE_ARCH_CONFINED;
+
+	utile_arch_set_open_domains(current, open | (confined ? UTILE_ARCH_CONFINED : 0));
+}
+
+/* Takes the lowest domain out of @open, a thread's word. Returns UTILE_PARKED for none. */
+static inline unsigned int utile_arch_next_domain(u32 *open)
+{
+	unsigned int domain;
+
+	*open &= ~UTILE_ARCH_CONFINED;
+	if (!*open)
+		return UTILE_PARKED;
+
+	domain = __ffs(*open) / 2 - DOMAIN_UTILE_FIRST;
+	*open &= *open - 1;
+	return domain;
 }
 
 /* Linux pairs the first-level descriptors; the two may be in different domains. */
@@ -62,6 +94,15 @@ static inline bool utile_arch_is_slot(struct mm_struct *mm, unsigned long addr)
 
 	desc = pmdp_get(utile_arch_descriptor(mm, addr));
 	return (pmd_val(desc) & PMD_DOMAIN_MASK) >= PMD_DOMAIN(DOMAIN_UTILE_FIRST);
+}
+
+/* A sandbox may not even fault ordinary memory in. */
+static inline bool utile_arch_takes_fault(struct mm_struct *mm, unsigned long addr)
+{
+	if (!mm || likely(!READ_ONCE(mm->utile_space)))
+		return false;
+	return utile_arch_is_slot(mm, addr) ||
+	       (utile_arch_is_confined(current) && addr < TASK_SIZE);
 }
 
 int utile_arch_prepare_slots(struct mm_struct *mm, unsigned long start, unsigned long end);
@@ -89,9 +130,51 @@ void utile_arch_scrub_core_registers(struct task_struct *task);
 void utile_arch_scrub_new_thread(struct task_struct *task);
 void utile_arch_scrub_registers(struct task_struct *task);
 
+/* How a gate's function starts. */
+struct utile_start {
+	unsigned long entry;
+	unsigned long exit;
+	unsigned long stack;
+	unsigned long tls;
+	unsigned long second_argument;
+	unsigned long third_argument;
+};
+
+void utile_arch_start_function(struct utile_arm_regs *save, const struct utile_start *start);
+void utile_arch_switch_registers(struct utile_arm_regs *save, const struct utile_arm_regs *load);
+void utile_arch_resume(const struct utile_arm_regs *load, int result);
+void utile_arch_rewind_syscall(void);
+void utile_arch_forget_fault(void);
+
+/* What a system call must return to leave its caller with @regs. */
+static inline int utile_arch_result(const struct utile_arm_regs *regs)
+{
+	return regs->r[0];
+}
+
+static inline void utile_arch_set_result(int result)
+{
+	current_pt_regs()->ARM_r0 = result;
+}
+
+/* These two are for a system call that has not started. */
+static inline unsigned long utile_arch_syscall_argument(const struct pt_regs *regs, unsigned int n)
+{
+	return regs->uregs[n];
+}
+
+static inline void utile_arch_undo_syscall(struct pt_regs *regs)
+{
+	regs->ARM_pc -= thumb_mode(regs) ? 2 : 4;
+}
+
+bool utile_arch_syscall_is_basic(unsigned int nr);
+bool utile_arch_syscall_is_eligible(unsigned int nr);
+bool utile_arch_syscall_has_safe_arguments(unsigned int nr, const struct pt_regs *regs);
+
 #else /* CONFIG_SECURITY_UTILE */
 
-static inline bool utile_arch_is_slot(struct mm_struct *mm, unsigned long addr)
+static inline bool utile_arch_takes_fault(struct mm_struct *mm, unsigned long addr)
 {
 	return false;
 }

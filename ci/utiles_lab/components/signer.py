@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+"""The example of a gate."""
+
+from .. import archive, layout, libutile
+from ..component import Component, Ptest
+from ..meson import Meson
+
+_RECIPE = layout.LAYER / "dynamic-layers/openembedded-layer/recipes-core/utiles-signer"
+
+SIGNER = Meson(
+    "utiles-signer",
+    _RECIPE / "utiles-signer",
+    ["-Dtests=true"],
+    needs=[libutile.LIBRARY, archive.Packages("libsodium-dev")],
+)
+
+COMPONENT = Component(
+    paths=[_RECIPE],
+    extras={"utiles-signer": [SIGNER, archive.Packages("libsodium23")]},
+    builds={"the example of a gate": SIGNER},
+    ptests=[Ptest("/usr/lib/utiles-signer/ptest/run-ptest", programs=["signer"], timeout=300)],
+    tidy=[SIGNER],
+)

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* Gates: their stacks, and calls. */
+#include <unistd.h>
+
+#include "call.h"
+#include "gate-exit.h"
+#include "heap.h"
+#include "objects.h"
+
+#define DEFAULT_STACK_SIZE	((size_t)64 * 1024)
+#define DEFAULT_STACKS		4
+#define STACK_SIZE_MAX		((size_t)32 * 1024 * 1024)
+
+/*
+ * From low to high, each stack has a guard page, the stack itself, a page for what the C library
+ * keeps below the thread pointer, and thread-local variables. The caller's own would not do: it
+ * chooses its thread pointer, and so where errno is written.
+ */
+struct layout {
+	size_t page;
+	size_t stack_top;
+	size_t thread_pointer;
+	size_t stride;
+	unsigned int count;
+	char *base;
+};
+
+static size_t round_up(size_t size, size_t page)
+{
+	return (size + page - 1) / page * page;
+}
+
+static struct layout plan(size_t stack_size, unsigned int count)
+{
+	struct layout layout = { .page = getpagesize(), .count = count };
+
+	layout.stack_top = layout.page + round_up(stack_size, layout.page);
+	layout.thread_pointer = layout.stack_top + layout.page;
+	layout.stride = layout.thread_pointer + round_up(static_tls_size(), layout.page);
+	return layout;
+}
+
+static int prepare_stacks(int id, const struct layout *layout)
+{
+	for (unsigned int i = 0; i < layout->count; i++) {
+		char *start = layout->base + i * layout->stride;
+
+		if (utile_munmap(id, start, layout->page) < 0)
+			return -1;
+		static_tls_init(start + layout->thread_pointer,
+				layout->stride - layout->thread_pointer);
+	}
+	return 0;
+}
+
+static void unmap_stacks(int id, const struct layout *layout)
+{
+	for (unsigned int i = 0; i < layout->count; i++) {
+		uintptr_t start = (uintptr_t)layout->base + i * layout->stride;
+
+		call_raw(UTILE_OP_UNMAP, id, start, layout->page);
+		call_raw(UTILE_OP_UNMAP, id, start + layout->page, layout->stride - layout->page);
+	}
+}
+
+static int seal(int id, utile_gate_fn *fn, void *data, const struct layout *layout)
+{
+	struct utile_gate_attr attr = {
+		.entry = (uintptr_t)fn,
+		.exit = (uintptr_t)gate_exit,
+		.data = (uintptr_t)data,
+		.stack = (uintptr_t)layout->base + layout->stack_top,
+		.tls = (uintptr_t)layout->base + layout->thread_pointer,
+		.stride = layout->stride,
+		.nr_stacks = layout->count,
+	};
+	int ret;
+
+	heap_pause(id);
+	ret = call(UTILE_OP_SEAL, id, (uintptr_t)&attr, sizeof(attr));
+	heap_resume(false);
+	return ret;
+}
+
+/* Setting up the stacks writes to the tile, and must not fault. */
+static int check_tile(int id)
+{
+	int state = call(UTILE_OP_GET, id, 0, 0);
+
+	if (state < 0)
+		return -1;
+	if (!(state & UTILE_STATE_UNLOCKED))
+		return 0;
+	if (!(state & (UTILE_WRITE << UTILE_STATE_ACCESS_SHIFT)))
+		return call_refused(state & UTILE_WRITE ? EXDEV : EPERM);
+	return state & (PROT_WRITE << UTILE_STATE_PROT_SHIFT) ? 0 : call_refused(EACCES);
+}
+
+int utile_gate_seal(int id, utile_gate_fn *fn, void *data, size_t stack_size, unsigned int stacks)
+{
+	struct layout layout;
+
+	if (utile_supported() < 3) {
+		errno = ENOSYS;
+		return -1;
+	}
+	if (stack_size > STACK_SIZE_MAX || stacks > UTILE_GATE_STACKS_MAX)
+		return call_refused(EINVAL);
+	if (has_writable_got((uintptr_t)fn))
+		return call_refused(ENOEXEC);
+	if (check_tile(id) < 0)
+		return -1;
+
+	layout = plan(stack_size ?: DEFAULT_STACK_SIZE, stacks ?: DEFAULT_STACKS);
+	if (layout.stride > SIZE_MAX / layout.count)
+		return call_refused(ENOMEM);
+	layout.base = utile_mmap(id, NULL, layout.count * layout.stride, PROT_READ | PROT_WRITE);
+	if (layout.base == MAP_FAILED)
+		return -1;
+
+	if (prepare_stacks(id, &layout) < 0 || seal(id, fn, data, &layout) < 0) {
+		unmap_stacks(id, &layout);
+		return -1;
+	}
+	return 0;
+}
+
+int utile_gate_call(int id, void *buf, size_t len)
+{
+#ifdef __ARM_FP
+	/* The kernel exchanges these registers far faster if they are loaded already. */
+	__asm__ volatile("vmrs ip, fpscr" : : : "ip");
+#endif
+	return call(UTILE_OP_CALL, id, (uintptr_t)buf, len);
+}
