@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+foreach unit : ['utiles-sshd@.service.in', 'utiles-sshd-keygen.service.in']
+  configure_file(input: unit, output: '@BASENAME@', configuration: paths, install_dir: units)
+endforeach
+install_data('utiles-sshd.socket', install_dir: units)
+install_data('sshd-keygen', install_dir: libexec, install_mode: 'rwxr-xr-x')
+configure_file(input: 'sshd_config.in', output: '@BASENAME@', configuration: paths, install_dir: etc)
+install_emptydir(etc / 'sshd_config.d')
+
+# From version 256, systemd would offer more ways in, with OpenSSH's own configuration.
+install_symlink(
+  'systemd-ssh-generator',
+  pointing_to: '/dev/null',
+  install_dir: get_option('sysconfdir') / 'systemd/system-generators',
+)
