@@ -68,6 +68,7 @@ def newest(
     details = (
         sa.select(events, devices.c.uid.label("device"), devices.c.name.label("device_name"))
         .add_columns(sites.c.fault_id, sites.c.exe, sites.c.tile_name, sites.c.access)
+        .add_columns(sites.c.tile_kind, sites.c.breach, sites.c.syscall)
         .add_columns(faults.c.function, faults.c.named)
         .join(devices, devices.c.id == events.c.device_id)
         .outerjoin(sites, sites.c.id == events.c.site_id)
@@ -94,6 +95,7 @@ def export(event: Row) -> dict[str, Any]:
         "fault": event.fault_id,
         **{key: values[key] for key in ("exe", "function", "tile_name", "tile", "access")},
         **{key: values[key] for key in ("comm", "pid", "tid", "uid", "origin", "action", "policy")},
+        **{key: values[key] for key in ("tile_kind", "syscall")},
         "cause": event.cause if is_violation else None,
         "reason": None if is_violation else event.cause,
         "detail": event.detail,

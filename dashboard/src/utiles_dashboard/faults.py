@@ -25,7 +25,7 @@ SORTS = {
 def matching(filters: listing.Filters) -> Query:
     c = faults.c
     query = sa.select(faults).where(
-        listing.search(filters, c.function, c.exe, c.tile_name, c.source, c.via)
+        listing.search(filters, c.function, c.exe, c.tile_name, c.tile_kind, c.source, c.via)
     )
     state = listing.choice(filters, "state", STATES, "unresolved")
     if state != "all":
@@ -111,6 +111,7 @@ def set_state(db: Database, fault_id: int, state: str, by: str, *, next_image: b
 EXPORTED = (
     *("id", "state", "exe", "function", "named", "source", "via", "tile_name", "access", "action"),
     *("count", "devices", "first_image", "first_seen", "last_seen", "resolved", "resolved_by"),
+    *("tile_kind", "breach", "syscall"),
 )
 
 

@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from . import bulk, clock
 from .database import Database, Row, total
 from .elf import Place
-from .protocol import Address, Site
+from .protocol import Address, Confinement, Site
 from .schema import fault_aliases, faults, site_devices, site_images, sites
 from .schema import symbols as symbols_table
 from .symbols import SymbolStore
@@ -87,13 +87,19 @@ class Diagnosis:
 Prepared = dict[Site, Diagnosis]
 
 
+def _confinement_parts(site: Site) -> list[Confinement]:
+    """A plain tile has none, so that the fingerprints of the first schema stay valid."""
+    return [] if site.confinement == Confinement() else [site.confinement]
+
+
 def _fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 @functools.lru_cache(4096)
 def _site_fingerprint(site: Site) -> str:
-    return _fingerprint(site)
+    plain = [site.exe, site.tile_name, site.access, site.pc, site.lr]
+    return _fingerprint([*plain, *_confinement_parts(site)])
 
 
 def diagnose(site: Site, symbols: SymbolStore | None) -> Diagnosis:
@@ -114,10 +120,13 @@ def diagnose(site: Site, symbols: SymbolStore | None) -> Diagnosis:
     # A name survives a rebuild. An address means something only within its build.
     identity = blamed.function or (blamed.build_id or blamed.file, blamed.offset)
     fault = {
-        "fingerprint": _fingerprint(site.exe, identity, site.tile_name, site.access),
+        "fingerprint": _fingerprint(
+            site.exe, identity, site.tile_name, site.access, *_confinement_parts(site)
+        ),
         "exe": site.exe,
         "tile_name": site.tile_name,
         "access": site.access,
+        **site.confinement._asdict(),
         "function": blamed.label,
         "named": bool(blamed.function),
         "via": (callee.function or posixpath.basename(callee.file)) if index else "",
@@ -153,13 +162,14 @@ def _site_columns(site: Site) -> dict[str, Any]:
     columns = {"exe": site.exe, "tile_name": site.tile_name, "access": site.access}
     for register, address in (("pc", site.pc), ("lr", site.lr)):
         columns |= {f"{register}_{key}": value for key, value in address._asdict().items()}
-    return columns
+    return columns | site.confinement._asdict()
 
 
 def _site_of(row: Row) -> Site:
+    confinement = Confinement(row.tile_kind, row.breach, row.syscall)
     pc = Address(row.pc_file, row.pc_build_id, row.pc_offset)
     lr = Address(row.lr_file, row.lr_build_id, row.lr_offset)
-    return Site(row.exe, row.tile_name, row.access, pc, lr)
+    return Site(row.exe, row.tile_name, row.access, pc, lr, confinement)
 
 
 def find(connection: sa.Connection, wanted: Collection[Site]) -> dict[Site, Placed]:

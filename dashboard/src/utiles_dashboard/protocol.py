@@ -127,12 +127,22 @@ class Address(NamedTuple):
     offset: int | None
 
 
+class Confinement(NamedTuple):
+    """What a gate or a sandbox adds to a violation. The names are those of the columns."""
+
+    tile_kind: str = ""
+    # The cause, if the code inside tried to get out: "confined" or "syscall".
+    breach: str = ""
+    syscall: int | None = None
+
+
 class Site(NamedTuple):
     exe: str
     tile_name: str
     access: str
     pc: Address
     lr: Address
+    confinement: Confinement = Confinement()
 
 
 @dataclass
@@ -172,6 +182,13 @@ def _path(fields: Fields, key: str) -> str:
     return fields.text(key).removesuffix(" (deleted)")
 
 
+def _confinement(fields: Fields) -> Confinement:
+    # An older collector passes the cause on, but neither the kind nor the number.
+    cause = fields.text("cause")
+    breach = cause if cause in ("confined", "syscall") else ""
+    return Confinement(fields.text("tile_kind"), breach, fields.optional_integer("syscall"))
+
+
 def _event(fields: Fields, seq: int) -> Event:
     fields.require("kind")
     event = Event(seq, fields.text("kind"), fields.integer("time_ms"))
@@ -184,6 +201,7 @@ def _event(fields: Fields, seq: int) -> Event:
             fields.text("access"),
             _address(fields.child("pc")),
             _address(fields.child("lr")),
+            _confinement(fields),
         )
         event.columns |= fields.texts("comm", "cause", "origin", "action", "policy")
         event.columns |= {k: fields.optional_integer(k) for k in ("pid", "tid", "uid", "tile")}

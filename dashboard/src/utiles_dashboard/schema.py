@@ -47,6 +47,12 @@ def _counters(*names: str) -> list[Column[int]]:
     return [_number(name, server_default="0") for name in names]
 
 
+def _confinement() -> list[Column[Any]]:
+    """Holds a protocol.Confinement."""
+    texts = (_text(name, server_default="") for name in ("tile_kind", "breach"))
+    return [*texts, Column("syscall", BigInteger)]
+
+
 def _owner(name: str, table: str, **options: Any) -> Column[int]:
     key = ForeignKey(f"{table}.id", ondelete="CASCADE")
     return Column(name, BigInteger, key, nullable=False, **options)
@@ -170,7 +176,7 @@ device_policies = Table(
     Index("ix_device_policies_variant", "program", "digest", "mode", "status", "image"),
 )
 
-# Violations with the same program, function, tile and access.
+# Violations with the same program, function, tile, access and confinement.
 faults = Table(
     "faults",
     metadata,
@@ -191,6 +197,7 @@ faults = Table(
     _text("first_image", server_default=""),
     _text("action", server_default=""),
     *_counters("count", "devices"),
+    *_confinement(),
     sqlite_autoincrement=True,
 )
 
@@ -215,6 +222,7 @@ sites = Table(
     Column("lr_offset", BigInteger),
     _text("frames"),
     _number("looked_up"),
+    *_confinement(),
     sqlite_autoincrement=True,
 )
 

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: MIT
+"""The violations of gates and sandboxes."""
+
+from harness.reports import Json, violation
+
+from .support import Dashboard, words
+
+
+def inside(**changes: object) -> Json:
+    usual = {"tile_name": "zlib", "tile_kind": "sandbox", "cause": "confined", "action": "end-call"}
+    return violation() | usual | changes
+
+
+def syscall(number: object, **changes: object) -> Json:
+    return inside(access="exec", cause="syscall", syscall=number, **changes)
+
+
+def test_each_way_out_is_a_fault_of_its_own(dashboard: Dashboard) -> None:
+    events = [violation(tile_name="zlib"), inside(cause="no-right"), inside()]
+    events += [syscall(0), syscall(11)]
+    dashboard.device().send(*events, *events)
+    faults = dashboard.faults()
+    assert {(f["tile_kind"], f["breach"], f["syscall"], f["count"]) for f in faults} == {
+        ("", "", None, 2),
+        ("sandbox", "", None, 2),
+        ("sandbox", "confined", None, 2),
+        ("sandbox", "syscall", 0, 2),
+        ("sandbox", "syscall", 11, 2),
+    }
+    assert len(dashboard.faults(q="sandbox")) == 4
+    assert [(e["tile_kind"], e["cause"], e["syscall"]) for e in dashboard.events("violation")] == [
+        (event.get("tile_kind", ""), event["cause"], event.get("syscall")) for event in events * 2
+    ]
+
+
+def test_the_pages_say_it_in_words(plain: Dashboard) -> None:
+    sentences = {
+        "read tls-key": violation(),
+        "read the gate tls-key": violation(tile_kind="gate"),
+        "tried to write outside the sandbox <b>": inside(access="write", tile_name="<b>"),
+        "tried to jump outside an unnamed sandbox": inside(access="exec", tile_name=""),
+        "tried the forbidden system call 0 in the gate zlib": syscall(0, tile_kind="gate"),
+        # From a collector that knows nothing of gates and sandboxes.
+        "tried to read outside the sandbox zlib": inside(tile_kind=None),
+        "tried a forbidden system call in the gate or sandbox zlib": syscall(None, tile_kind=None),
+    }
+    device, browser = plain.device(), plain.browser("viewer")
+    device.send(*sentences.values())
+    for path in ("/faults", f"/devices/{device.uid}"):
+        page = words(browser.get(path))
+        assert [text for text in sentences if f"httpd+0x1000 {text} " not in page] == []
+
+    (fault,) = plain.faults(access="write")
+    page = words(browser.get(f"/faults/{fault['id']}"))
+    assert "outside the sandbox Call ended with an error" in page
+
+
+def test_a_sandboxs_code_is_in_no_file(plain: Dashboard) -> None:
+    plain.device().send(inside(pc=None, lr=None))
+    page = words(plain.browser("viewer").get("/faults/1"))
+    assert "(unknown code) tried to read outside the sandbox zlib" in page
+
+
+def test_a_bad_number_is_a_counted_loss(plain: Dashboard) -> None:
+    device = plain.device()
+    answer = device.post(device.report(syscall("11"), syscall(11)))
+    assert "events[0].syscall: expected an integer" in answer.text
+    (loss,) = plain.events("loss")
+    assert "syscall" in loss["detail"]
+    assert [event["syscall"] for event in plain.events("violation")] == [11]
