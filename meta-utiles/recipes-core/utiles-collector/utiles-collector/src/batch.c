@@ -12,7 +12,7 @@ static const char *const plain_keys[] = { "exe",    "access", "cause", "origin",
 					  "action", "policy", NULL };
 static const char *const other_keys[] = {
 	"uid",	   "name",	  "pc_file",   "pc_build_id", "pc_offset",
-	"lr_file", "lr_build_id", "lr_offset", NULL,
+	"lr_file", "lr_build_id", "lr_offset", "kind", "syscall", NULL,
 };
 
 static const char *text_or_empty(const struct utile_record *record, const char *key)
@@ -64,8 +64,9 @@ static void describe(struct fault *fault, const struct utile_record *record)
 	json_object *fields = object_new(), *sample = object_new();
 
 	copy_texts(fields, record, plain_keys);
-	copy_numbers(fields, record, (const char *const[]){ "uid", NULL });
+	copy_numbers(fields, record, (const char *const[]){ "uid", "syscall", NULL });
 	copy_text(fields, "tile_name", record, "name");
+	copy_text(fields, "tile_kind", record, "kind");
 	put_location(fields, "pc", record, "pc_file", "pc_build_id", "pc_offset");
 	put_location(fields, "lr", record, "lr_file", "lr_build_id", "lr_offset");
 	copy_text(get_text(fields, "exe") ? sample : fields, "comm", record, "comm");

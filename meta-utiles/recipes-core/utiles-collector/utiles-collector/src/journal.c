@@ -61,6 +61,18 @@ static char *location(json_object *fields, const char *key, const char *word)
 			   (uint64_t)get_number(where, "offset", 0));
 }
 
+/* What goes before the tile's kind and name. */
+static char *deed(json_object *fields)
+{
+	const char *cause = either(get_text(fields, "cause"), "");
+
+	if (strcmp(cause, "syscall") == 0)
+		return format_text("forbidden system call %" PRId64 " in",
+				   get_number(fields, "syscall", -1));
+	return format_text("%s %s", either(get_text(fields, "access"), "?"),
+			   strcmp(cause, "confined") == 0 ? "outside" : "of");
+}
+
 static void log_fault(const struct fault *fault)
 {
 	json_object *fields = json_tokener_parse(fault->fields),
@@ -68,28 +80,31 @@ static void log_fault(const struct fault *fault)
 	const char *comm = either(get_text(sample, "comm"), either(get_text(fields, "comm"), "?"));
 	char *program = printable(either(get_text(fields, "exe"), comm), "");
 	char *tile = printable(either(get_text(fields, "tile_name"), ""), "\"");
-	char *thread = printable(comm, "\"");
+	char *kind = printable(either(get_text(fields, "tile_kind"), "tile"), "");
+	char *thread = printable(comm, "\""), *what = deed(fields);
 	char *pc = location(fields, "pc", "at"), *lr = location(fields, "lr", "from");
 	char *raw =
-		format_text("violation: %s[%" PRId64 "], thread \"%s\": %s of tile %" PRId64
+		format_text("violation: %s[%" PRId64 "], thread \"%s\": %s %s %" PRId64
 			    " \"%s\" (%s)%s%s: %s",
-			    program, get_number(sample, "pid", 0), thread,
-			    either(get_text(fields, "access"), "?"), get_number(sample, "tile", 0),
-			    tile, either(get_text(fields, "cause"), "?"), pc, lr,
+			    program, get_number(sample, "pid", 0), thread, what, kind,
+			    get_number(sample, "tile", 0), tile,
+			    either(get_text(fields, "cause"), "?"), pc, lr,
 			    either(get_text(fields, "action"), "?"));
 	char *message = printable(raw, "");
 
 	if (!log_is_journal() ||
 	    sd_journal_send("MESSAGE=%s", message, "MESSAGE_ID=" MESSAGE_ID, "PRIORITY=%d",
 			    LOG_WARNING, "SYSLOG_IDENTIFIER=utiles-collector", "UTILES_PROGRAM=%s",
-			    program, "UTILES_TILE=%s", tile, NULL) < 0)
+			    program, "UTILES_TILE=%s", tile, "UTILES_TILE_KIND=%s", kind, NULL) < 0)
 		log_warning("%s", message);
 
 	free(message);
 	free(raw);
 	free(lr);
 	free(pc);
+	free(what);
 	free(thread);
+	free(kind);
 	free(tile);
 	free(program);
 	json_object_put(sample);

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: MIT
+"""The violations of gates and sandboxes, from the kernel's lines to the log and the dashboard."""
+
+from stand_in import StandIn, total
+
+from utiles_lab.fleet.server import Dashboard
+from utiles_lab.fleet.waiting import eventually
+
+SANDBOX = {"tile": 3, "name": "zlib", "kind": "sandbox", "action": "end-call"}
+SYSCALL = {"access": "exec", "cause": "syscall", "action": "end-call"}
+# Each differs from another in only one of the fields that gates and sandboxes brought.
+VIOLATIONS: list[dict[str, object]] = [
+    {},
+    {"kind": "gate"},
+    {"kind": "gate", **SYSCALL, "syscall": 0},
+    {**SANDBOX, "cause": "confined"},
+    {**SANDBOX, **SYSCALL, "syscall": 11},
+    {**SANDBOX, **SYSCALL, "syscall": 120},
+]
+
+
+def test_the_log_says_what_happened_and_where(device: StandIn) -> None:
+    device.record(VIOLATIONS)
+    device.start()
+    device.stop()
+    lines = [line for line in device.log().splitlines() if "violation" in line]
+    assert [line.partition('"worker": ')[2] for line in lines] == [
+        'read of tile 1 "key" (no-right) at /usr/sbin/server+0xb52: signal',
+        'read of gate 1 "key" (no-right) at /usr/sbin/server+0xb52: signal',
+        'forbidden system call 0 in gate 1 "key" (syscall) at /usr/sbin/server+0xb52: end-call',
+        'read outside sandbox 3 "zlib" (confined) at /usr/sbin/server+0xb52: end-call',
+        *(
+            f'forbidden system call {number} in sandbox 3 "zlib" (syscall)'
+            " at /usr/sbin/server+0xb52: end-call"
+            for number in (11, 120)
+        ),
+    ]
+
+
+def test_each_reaches_the_dashboard(device: StandIn, dashboard: Dashboard) -> None:
+    uid = device.enrol(f"http://127.0.0.1:{dashboard.port}", dashboard.new_token())
+    device.record(VIOLATIONS * 2)
+    device.start()
+    eventually(lambda: total(dashboard.events(uid), kind="violation") == 2 * len(VIOLATIONS))
+    events = dashboard.events(uid)
+    assert total(events, kind="loss") == 0
+    assert total(events, tile_name="zlib", action="end-call") == 6
+    assert total(events, cause="confined") == 2
+
+    assert total(events, tile_kind="", syscall=None) == 2
+    assert total(events, tile_kind="gate", cause="no-right") == 2
+    assert total(events, tile_kind="gate", syscall=0) == 2
+    assert total(events, tile_kind="sandbox", cause="confined", syscall=None) == 2
+    assert total(events, tile_kind="sandbox", cause="syscall", syscall=11) == 2
+    assert len({event["fault"] for event in events if event["kind"] == "violation"}) == 6
