@@ -31,8 +31,20 @@ static void tile_threads(unsigned int n)
 
 void bench_clone(void)
 {
+	double base;
+	void *page;
+
+	/*
+	 * A thread's exit walks any page table that its stack shares with the next mapping. That
+	 * may be the tile, so give the baseline such a neighbour too.
+	 */
+	plain_threads(1);
+	page = mmap(NULL, 1024 * KB, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	MUST(page != MAP_FAILED);
+	touch(page, 1024 * KB);
+
 	/* Before there is a tile, so that the baseline pays for none of it. */
-	double base = measure(plain_threads, 50);
+	base = measure(plain_threads, 50);
 
 	cap = (struct utile_cap){ new_tile(), UTILE_READ | UTILE_WRITE };
 	touch(map_tile(cap.id, 4 * KB), 4 * KB);

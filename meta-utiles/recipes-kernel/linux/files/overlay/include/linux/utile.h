@@ -102,7 +102,7 @@ static inline bool utile_in_call(void)
 }
 
 bool __utile_is_confined(void);
-bool __utile_intercepts_syscall(struct pt_regs *regs);
+asmlinkage bool utile_intercepts_syscall(struct pt_regs *regs);
 bool __utile_interrupts_call(bool for_signal, bool from_syscall);
 bool __utile_catches_fault(const struct kernel_siginfo *info);
 void __utile_defer_rseq(void);
@@ -111,11 +111,6 @@ void __utile_abandon_call(void);
 static inline bool utile_is_confined(void)
 {
 	return utile_in_call() && __utile_is_confined();
-}
-
-static inline bool utile_intercepts_syscall(struct pt_regs *regs)
-{
-	return utile_in_call() && __utile_intercepts_syscall(regs);
 }
 
 /* @thread_flags must be those by which the caller decides to look for a signal. */
@@ -233,11 +228,6 @@ static inline void utile_notify_resume(void)
 }
 
 static inline bool utile_is_confined(void)
-{
-	return false;
-}
-
-static inline bool utile_intercepts_syscall(struct pt_regs *regs)
 {
 	return false;
 }

@@ -180,7 +180,7 @@ static noinline bool judge_syscall(struct utile_call *call, struct pt_regs *regs
 }
 
 /* Comes before tracing and seccomp, which the code outside controls. */
-bool __utile_intercepts_syscall(struct pt_regs *regs)
+asmlinkage bool utile_intercepts_syscall(struct pt_regs *regs)
 {
 	unsigned int nr = syscall_get_nr(current, regs);
 	struct utile_call *call = current_call();

@@ -44,7 +44,6 @@ int utile_call_gate(struct utile_space *space, int id, unsigned long buffer, siz
 {
 	struct utile_hold *hold = utile_lock_callee(space, id, UTILE_KIND_GATE);
 	unsigned long data, offset;
-	struct utile_start start;
 	struct utile_call *call;
 	struct utile_gate *gate;
 	struct utile_tile *tile;
@@ -64,24 +63,18 @@ int utile_call_gate(struct utile_space *space, int id, unsigned long buffer, siz
 
 	stack = __ffs(gate->free_stacks);
 	gate->free_stacks &= ~BIT(stack);
-	offset = stack * gate->stride;
-	data = gate->data;
-	start = (struct utile_start){
-		.entry = gate->entry,
-		.exit = gate->exit,
-		.stack = gate->stack + offset,
-		.tls = gate->tls + offset,
-		.second_argument = buffer,
-		.third_argument = len,
-	};
-
 	call = utile_thread(current)->call;
 	call->stack = BIT(stack);
 	utile_begin_call(call, hold);
 	utile_open_inside(space, tile);
-	spin_unlock(&space->lock);
 
-	utile_arch_start_function(&call->caller, &start);
+	offset = stack * gate->stride;
+	utile_arch_blank_registers(&call->caller);
+	utile_arch_set_arguments(buffer, len);
+	utile_arch_start_function(gate->entry, gate->exit, gate->stack + offset,
+				  gate->tls + offset);
+	data = gate->data;
+	spin_unlock(&space->lock);
 	return data;
 }
 

@@ -16,10 +16,16 @@
 
 #define PSR_USER_BITS	(APSR_MASK | PSR_IT_MASK | PSR_E_BIT | PSR_T_BIT)
 
-/* Assigned whole, which the compiler does with ldm and stm. */
-struct core_regs {
-	u32 r[16];
-};
+/* r0 to r15. The compiler would take twice the instructions. */
+static __always_inline void copy_core_registers(void *to, const void *from)
+{
+	asm volatile("ldmia	%1!, {r2-r6, r8, ip, lr}\n\t"
+		     "stmia	%0!, {r2-r6, r8, ip, lr}\n\t"
+		     "ldmia	%1, {r2-r6, r8, ip, lr}\n\t"
+		     "stmia	%0, {r2-r6, r8, ip, lr}"
+		     : "+r" (to), "+r" (from)
+		     : : "r2", "r3", "r4", "r5", "r6", "r8", "ip", "lr", "memory");
+}
 
 /* Whether the hardware has the caller's registers. Interrupts are off, so that stays true. */
 static __always_inline bool vfp_is_live(void)
@@ -81,12 +87,12 @@ static __always_inline void switch_registers(struct pt_regs *regs, struct utile_
 	}
 
 	if (save) {
-		*(struct core_regs *)save->r = *(struct core_regs *)regs->uregs;
+		copy_core_registers(save->r, regs->uregs);
 		save->cpsr = regs->ARM_cpsr;
 		save->tls = thread->tp_value[0];
 		save->tpidrurw = get_tpuser();
 	}
-	*(struct core_regs *)regs->uregs = *(const struct core_regs *)load->r;
+	copy_core_registers(regs->uregs, load->r);
 	regs->ARM_cpsr = USR_MODE | (load->cpsr & PSR_USER_BITS);
 	thread->tp_value[0] = load->tls;
 	set_tpuser(load->tpidrurw);
@@ -107,21 +113,11 @@ void utile_arch_resume(const struct utile_arm_regs *load, int result)
 	regs->ARM_r0 = result;
 }
 
-/* The caller's system call must return the function's first argument. */
-void utile_arch_start_function(struct utile_arm_regs *save, const struct utile_start *start)
+void utile_arch_blank_registers(struct utile_arm_regs *save)
 {
-	static const struct utile_arm_regs blank = { .cpsr = PSR_ENDSTATE };
-	struct pt_regs *regs = current_pt_regs();
+	static const struct utile_arm_regs blank;
 
-	switch_registers(regs, save, &blank);
-	regs->ARM_r1 = start->second_argument;
-	regs->ARM_r2 = start->third_argument;
-	regs->ARM_sp = start->stack;
-	regs->ARM_lr = start->exit;
-	regs->ARM_pc = start->entry & ~1UL;
-	if (start->entry & 1)
-		regs->ARM_cpsr |= PSR_T_BIT;
-	current_thread_info()->tp_value[0] = start->tls;
+	switch_registers(current_pt_regs(), save, &blank);
 }
 
 /* Leaves an interrupted system call as do_signal() would for a handler with SA_RESTART. */

@@ -130,21 +130,32 @@ void utile_arch_scrub_core_registers(struct task_struct *task);
 void utile_arch_scrub_new_thread(struct task_struct *task);
 void utile_arch_scrub_registers(struct task_struct *task);
 
-/* How a gate's function starts. */
-struct utile_start {
-	unsigned long entry;
-	unsigned long exit;
-	unsigned long stack;
-	unsigned long tls;
-	unsigned long second_argument;
-	unsigned long third_argument;
-};
-
-void utile_arch_start_function(struct utile_arm_regs *save, const struct utile_start *start);
+void utile_arch_blank_registers(struct utile_arm_regs *save);
 void utile_arch_switch_registers(struct utile_arm_regs *save, const struct utile_arm_regs *load);
 void utile_arch_resume(const struct utile_arm_regs *load, int result);
 void utile_arch_rewind_syscall(void);
 void utile_arch_forget_fault(void);
+
+/* These two follow utile_arch_blank_registers(). The first argument is the system call's result. */
+static inline void utile_arch_set_arguments(unsigned long second, unsigned long third)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	regs->ARM_r1 = second;
+	regs->ARM_r2 = third;
+}
+
+static inline void utile_arch_start_function(unsigned long entry, unsigned long exit,
+					     unsigned long stack, unsigned long tls)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	regs->ARM_sp = stack;
+	regs->ARM_lr = exit;
+	regs->ARM_pc = entry & ~1UL;
+	regs->ARM_cpsr = USR_MODE | PSR_ENDSTATE | (entry & 1 ? PSR_T_BIT : 0);
+	current_thread_info()->tp_value[0] = tls;
+}
 
 /* What a system call must return to leave its caller with @regs. */
 static inline int utile_arch_result(const struct utile_arm_regs *regs)
