@@ -20,6 +20,8 @@ gate_exit:
 	mov	r2, r0
 	ldr	r0, =GATE_PRCTL
 	mov	r1, #GATE_OP_RETURN
+	mov	r3, #0
+	mov	r4, #0
 	mov	r7, #__NR_prctl
 	svc	#0
 	udf	#0

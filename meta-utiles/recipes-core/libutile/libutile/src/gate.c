@@ -89,8 +89,11 @@ static int check_tile(int id)
 
 	if (state < 0)
 		return -1;
+	/* Locking it again changes nothing, but tells a locked tile from a gate or a sandbox. */
 	if (!(state & UTILE_STATE_UNLOCKED))
-		return 0;
+		return call(UTILE_OP_LOCK, id, 0, 0) < 0 ? -1 : call_refused(EACCES);
+	if (!(state & UTILE_OWN))
+		return call_refused(EPERM);
 	if (!(state & (UTILE_WRITE << UTILE_STATE_ACCESS_SHIFT)))
 		return call_refused(state & UTILE_WRITE ? EXDEV : EPERM);
 	return state & (PROT_WRITE << UTILE_STATE_PROT_SHIFT) ? 0 : call_refused(EACCES);

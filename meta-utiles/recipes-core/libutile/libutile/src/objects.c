@@ -55,9 +55,10 @@ static int judge_got(struct dl_phdr_info *object, size_t size, void *code)
 	(void)size;
 	if (!contains(object, (uintptr_t)code))
 		return LOOK_FURTHER;
-	if (!dynamic || !find_segment(object, PT_GNU_RELRO))
+	if (!find_segment(object, PT_GNU_RELRO))
 		return WRITABLE;
-	return binds_now(contents(object, dynamic)) ? READ_ONLY : WRITABLE;
+	/* A static program has nothing left to bind. */
+	return !dynamic || binds_now(contents(object, dynamic)) ? READ_ONLY : WRITABLE;
 }
 
 bool has_writable_got(uintptr_t code)

@@ -5,7 +5,9 @@
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <linux/utile.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/rseq.h>
@@ -168,6 +170,17 @@ TEST(rewriting_the_function)
 	CHECK_ERRNO(mmap(page, PAGE, PROT_RW, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
 		    EPERM);
 	CHECK(knows_secret(vault));
+}
+
+/* Or the attacker would choose the function's time of day. */
+TEST(replacing_the_data_of_the_vdso)
+{
+	char *data = (char *)getauxval(AT_SYSINFO_EHDR) - PAGE;
+
+	CHECK_OK(mprotect(data, PAGE, PROT_READ));
+	new_vault(guess);
+	CHECK_ERRNO(mprotect(data, PAGE, PROT_READ), EPERM);
+	CHECK_ERRNO(munmap(data, PAGE), EPERM);
 }
 
 static int count_words(const void *start, size_t size, uint32_t value)
@@ -401,19 +414,28 @@ static int draw_nonce(void *secret, void *buf, size_t len)
 	return (int)getrandom(&nonce, sizeof(nonce), 0);
 }
 
+static int flush_cache(void *secret, void *buf, size_t len)
+{
+	(void)secret;
+	return (int)syscall(__ARM_NR_cacheflush, buf, (char *)buf + len, 0);
+}
+
 TEST(a_later_seccomp_filter)
 {
-	struct vault random, quiet;
+	struct vault random, quiet, flush;
 
 	CHECK_OK(fake_syscall(SYS_getpid, 0, SECCOMP_FILTER_FLAG_TSYNC));
 	random = new_vault(draw_nonce);
 	quiet = new_vault(guess);
+	flush = new_vault(flush_cache);
 	CHECK_EQ(utile_gate_call(random.id, NULL, 0), 4);
+	CHECK_EQ(utile_gate_call(flush.id, &flush, 4), 0);
 
 	CHECK_ERRNO(fake_syscall(SYS_getrandom, 4, SECCOMP_FILTER_FLAG_TSYNC), EPERM);
 	CHECK_OK(fake_syscall(SYS_getrandom, 4, 0));
 	CHECK_EQ(draw_nonce(NULL, NULL, 0), 0);
 	CHECK_ERRNO(utile_gate_call(random.id, NULL, 0), ENOSYS);
+	CHECK_ERRNO(utile_gate_call(flush.id, &flush, 4), ENOSYS);
 
 	CHECK_OK(fake_syscall(SYS_prctl, UTILE_OP_RETURN, 0));
 	CHECK_EQ(prctl(PR_UTILE, UTILE_OP_RETURN, 0, 0, 0), 0);
@@ -466,6 +488,33 @@ TEST(taking_the_gate_away_during_a_call)
 	check_ends_call(kill_gate);
 	check_ends_call(revoke_call);
 	check_ends_call(evict_and_kill);
+}
+
+static int poll_for_ever(void *secret, void *buf, size_t len)
+{
+	struct pollfd nothing = { .fd = -1 };
+	struct meeting *meeting = buf;
+
+	(void)secret;
+	(void)len;
+	meeting->inside++;
+	return (int)syscall(SYS_poll, &nothing, 1, -1);
+}
+
+/* The kernel writes poll's results to a stack that has gone, which is no violation. */
+TEST(taking_the_gate_away_during_a_system_call)
+{
+	struct vault vault = new_vault(poll_for_ever);
+	struct meeting meeting = { 0 };
+	struct caller caller;
+
+	CHECK_OK(utile_set_option(UTILE_OPT_VIOLATION, UTILE_VIOLATION_KILL_PROCESS));
+	start_caller(&caller, vault.id, &meeting);
+	await_inside(&meeting, 1);
+	usleep(100000);
+	CHECK_OK(revoke_call(vault.id, caller.tid));
+	CHECK_EQ(finish_caller(&caller), -ECANCELED);
+	CHECK_EQ(stats_now().violations, 0);
 }
 
 static int exit_or_tell(void *word, void *buf, size_t len)

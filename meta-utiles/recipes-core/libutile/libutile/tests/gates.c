@@ -3,8 +3,10 @@
 #include <ctype.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <linux/utile.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -176,6 +178,66 @@ TEST(system_calls)
 static void *try_call(void *vault)
 {
 	return knows_secret(*(struct vault *)vault) ? NULL : (void *)(intptr_t)errno;
+}
+
+static void *try_seal(void *arg)
+{
+	struct vault *vault = arg;
+
+	CHECK_OK(utile_unlock(vault->id));
+	CHECK_ERRNO(utile_gate_seal(vault->id, guess, vault->secret, 0, 0), EPERM);
+	return NULL;
+}
+
+TEST(sealing_needs_to_own_and_write)
+{
+	struct vault vault = open_vault();
+	char *stack = utile_mmap(vault.id, NULL, PAGE, PROT_RW);
+	uint64_t mapped = stats_now().mapped_bytes;
+	const struct utile_gate_attr attr = {
+		.entry = (uintptr_t)guess,
+		.exit = (uintptr_t)guess,
+		.stack = (uintptr_t)stack + PAGE,
+		.nr_stacks = 1,
+	};
+	pid_t child;
+	int status;
+
+	finish(start_with(vault.id, UTILE_READ | UTILE_WRITE | UTILE_ALLOC, try_seal, &vault));
+	CHECK_EQ(stats_now().mapped_bytes, mapped);
+
+	CHECK_OK(utile_set_fork_mode(vault.id, UTILE_FORK_COPY));
+	child = fork();
+	if (child == 0)
+		_exit(prctl(PR_UTILE, UTILE_OP_SEAL, vault.id, &attr, sizeof(attr)));
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	CHECK_EQ(status, 0);
+
+	CHECK_OK(utile_revoke_caps(&(struct utile_cap){ vault.id, UTILE_WRITE }, 1, UTILE_SELF));
+	CHECK_ERRNO(prctl(PR_UTILE, UTILE_OP_SEAL, vault.id, &attr, sizeof(attr)), EPERM);
+}
+
+TEST(a_sandbox_cannot_be_sealed)
+{
+	int sandbox = prctl(PR_UTILE, UTILE_OP_CREATE_SANDBOX, 0, 0, 0);
+
+	CHECK_ERRNO(utile_gate_seal(sandbox, guess, NULL, 0, 0), EINVAL);
+	CHECK_EQ(stats_now().mapped_bytes, 0);
+}
+
+static int return_with(void *secret, void *buf, size_t unused_argument)
+{
+	(void)secret;
+	(void)buf;
+	return prctl(PR_UTILE, UTILE_OP_RETURN, 7, 0, unused_argument);
+}
+
+TEST(a_return_has_one_argument)
+{
+	struct vault vault = new_vault(return_with);
+
+	CHECK_EQ(utile_gate_call(vault.id, NULL, 0), 7);
+	CHECK_ERRNO(utile_gate_call(vault.id, NULL, 1), ENOSYS);
 }
 
 TEST(needs_the_right)

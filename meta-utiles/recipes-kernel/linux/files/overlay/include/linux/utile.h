@@ -126,6 +126,12 @@ static inline bool utile_catches_fault(struct task_struct *task, const struct ke
 	return task == current && utile_in_call() && __utile_catches_fault(info);
 }
 
+/* A write gives an error as well as these. */
+static inline bool utile_drops_signal(struct task_struct *task, int sig)
+{
+	return (sig == SIGPIPE || sig == SIGXFSZ) && task == current && utile_is_confined();
+}
+
 static inline bool utile_defers_rseq(void)
 {
 	if (!utile_in_call())
@@ -227,6 +233,11 @@ static inline void utile_notify_resume(void)
 {
 }
 
+static inline bool utile_in_call(void)
+{
+	return false;
+}
+
 static inline bool utile_is_confined(void)
 {
 	return false;
@@ -238,6 +249,11 @@ static inline bool utile_interrupts_call(unsigned long thread_flags, bool from_s
 }
 
 static inline bool utile_catches_fault(struct task_struct *task, const struct kernel_siginfo *info)
+{
+	return false;
+}
+
+static inline bool utile_drops_signal(struct task_struct *task, int sig)
 {
 	return false;
 }

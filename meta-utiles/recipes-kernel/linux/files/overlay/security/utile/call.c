@@ -158,25 +158,35 @@ bool __utile_catches_fault(const struct kernel_siginfo *info)
 	return true;
 }
 
+static bool allows_syscall(struct utile_call *call, struct pt_regs *regs, unsigned int nr)
+{
+	if (!utile_arch_syscall_has_safe_arguments(nr, regs))
+		return false;
+	return utile_arch_is_confined(current) ? utile_sandbox_allows(call, nr) :
+						 utile_gate_allows(call, nr);
+}
+
 static noinline bool judge_syscall(struct utile_call *call, struct pt_regs *regs, unsigned int nr)
 {
-	bool allowed = utile_arch_syscall_is_basic(nr);
-
-	if (!allowed && utile_arch_syscall_has_safe_arguments(nr, regs))
-		allowed = utile_arch_is_confined(current) ? utile_sandbox_allows(call, nr) :
-							    utile_gate_allows(call, nr);
-
-	if (allowed && !atomic_read(&call->stop)) {
+	if (allows_syscall(call, regs, nr) && !atomic_read(&call->stop)) {
 		call->made_syscall = true;
 		return false;
 	}
 
-	if (atomic_read(&call->stop))
+	/* In one step, as the deadline can pass at any moment. */
+	if (atomic_cmpxchg(&call->stop, 0, UTILE_EXIT_SYSCALL))
 		utile_arch_undo_syscall(regs);
 	else if (!utile_arch_is_confined(current))
 		utile_report_gate_syscall(call, nr);
 	utile_end_call(UTILE_EXIT_SYSCALL);
 	return true;
+}
+
+static __always_inline bool is_return(const struct pt_regs *regs, unsigned int nr)
+{
+	return nr == __NR_prctl && utile_arch_syscall_argument(regs, 0) == PR_UTILE &&
+	       utile_arch_syscall_argument(regs, 1) == UTILE_OP_RETURN &&
+	       !(utile_arch_syscall_argument(regs, 3) | utile_arch_syscall_argument(regs, 4));
 }
 
 /* Comes before tracing and seccomp, which the code outside controls. */
@@ -185,9 +195,7 @@ asmlinkage bool utile_intercepts_syscall(struct pt_regs *regs)
 	unsigned int nr = syscall_get_nr(current, regs);
 	struct utile_call *call = current_call();
 
-	if (nr == __NR_prctl && utile_arch_syscall_argument(regs, 0) == PR_UTILE &&
-	    utile_arch_syscall_argument(regs, 1) == UTILE_OP_RETURN &&
-	    !utile_arch_is_confined(current)) {
+	if (is_return(regs, nr) && !utile_arch_is_confined(current)) {
 		utile_return_from_gate(call, utile_arch_syscall_argument(regs, 2));
 		return true;
 	}

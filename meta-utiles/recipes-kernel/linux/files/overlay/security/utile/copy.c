@@ -79,7 +79,8 @@ int utile_copy(struct utile_space *space, int id, const struct utile_copy_attr *
 		len = min_t(size_t, attr->len - done, PAGE_SIZE - offset_in_page(addr));
 		err = copy_part(page, offset_in_page(addr), u64_to_user_ptr(attr->outside) + done,
 				len, in);
-		put_page(page);
+		scoped_guard(mutex, &space->mutex)
+			utile_put_page(space, page, addr & PAGE_MASK);
 		if (err)
 			return err;
 		cond_resched();

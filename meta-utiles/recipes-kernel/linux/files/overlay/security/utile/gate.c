@@ -4,6 +4,7 @@
  */
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
+#include <linux/seccomp.h>
 
 #include "gate.h"
 #include "region.h"
@@ -108,26 +109,14 @@ void utile_abort_gate(struct utile_call *call, int reason)
 	utile_return_from_gate(call, reason);
 }
 
-void utile_note_filters(struct utile_gate *gate)
-{
-#ifdef CONFIG_SECCOMP_FILTER
-	gate->filter = READ_ONCE(current->seccomp.filter);
-	gate->nr_filters = atomic_read(&current->seccomp.filter_count);
-#endif
-}
-
 /* A later filter could show another thread the registers, or make getrandom() do nothing. */
 bool utile_gate_allows(struct utile_call *call, unsigned int nr)
 {
-	struct utile_gate now = {};
-	struct utile_gate *gate;
-
-	utile_note_filters(&now);
+	if (!utile_arch_syscall_is_basic(nr) && !utile_arch_syscall_is_eligible(nr))
+		return false;
 
 	guard(spinlock)(&utile_current_space()->lock);
-	gate = call->hold ? call->hold->tile->gate : NULL;
-	return gate && gate->filter == now.filter && gate->nr_filters == now.nr_filters &&
-	       utile_arch_syscall_is_eligible(nr);
+	return call->hold && call->hold->tile->gate->filter_id == seccomp_filter_id();
 }
 
 void utile_report_gate_syscall(struct utile_call *call, unsigned int nr)

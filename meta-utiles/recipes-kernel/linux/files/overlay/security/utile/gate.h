@@ -16,8 +16,7 @@
  * @stride: likewise
  * @all_stacks: a bit for each; constant
  * @free_stacks: under the space's lock
- * @filter: the newest seccomp filter of the sealing thread; compared, never followed
- * @nr_filters: the number of those
+ * @filter_id: that of the sealing thread's seccomp filters; constant
  */
 struct utile_gate {
 	unsigned long entry;
@@ -28,8 +27,7 @@ struct utile_gate {
 	unsigned long stride;
 	u32 all_stacks;
 	u32 free_stacks;
-	const void *filter;
-	int nr_filters;
+	u64 filter_id;
 };
 
 /* Needs the space's lock. */
@@ -46,7 +44,6 @@ int utile_call_gate(struct utile_space *space, int id, unsigned long buffer, siz
 void utile_return_from_gate(struct utile_call *call, int result);
 void utile_abort_gate(struct utile_call *call, int reason);
 
-void utile_note_filters(struct utile_gate *gate);
 bool utile_gate_allows(struct utile_call *call, unsigned int nr);
 void utile_report_gate_syscall(struct utile_call *call, unsigned int nr);
 

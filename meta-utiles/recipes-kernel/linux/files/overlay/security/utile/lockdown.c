@@ -5,6 +5,7 @@
 #include <linux/mman.h>
 #include <linux/sched/signal.h>
 #include <linux/utile.h>
+#include <linux/vdso_datastore.h>
 #include <linux/xarray.h>
 
 #include "account.h"
@@ -85,6 +86,9 @@ static bool is_part_of_code(const struct vm_area_struct *vma, struct xarray *fil
 	if (!(vma->vm_flags & VM_MAYREAD))
 		return false;
 	if (vma->vm_flags & VM_EXEC)
+		return true;
+	/* The vDSO's code trusts this data. */
+	if (IS_ENABLED(CONFIG_HAVE_GENERIC_VDSO) && vma_is_special_mapping(vma, &vdso_vvar_mapping))
 		return true;
 	return !(vma->vm_flags & (VM_WRITE | VM_SHARED)) && xa_load(files, file_index(vma));
 }

@@ -257,6 +257,17 @@ struct page *utile_get_page(struct utile_space *space, struct utile_region *regi
 	return pte_page(pte);
 }
 
+/* If the page has been unmapped meanwhile, the caller may have written to it after its wipe. */
+void utile_put_page(struct utile_space *space, struct page *page, unsigned long addr)
+{
+	struct utile_region *region = utile_find_region(space, addr);
+	pte_t pte = region ? read_pte(region, addr) : __pte(0);
+
+	if (pte_none(pte) || pte_page(pte) != page)
+		utile_arch_wipe_page(page);
+	put_page(page);
+}
+
 /* Copies those pages of the range that were touched from the same region of the parent. */
 int utile_copy_pages(struct utile_space *space, struct utile_region *region,
 		     struct utile_region *from, unsigned long first, unsigned long count)

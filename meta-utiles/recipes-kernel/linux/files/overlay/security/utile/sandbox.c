@@ -62,6 +62,8 @@ bool utile_sandbox_allows(struct utile_call *call, unsigned int nr)
 	struct utile_space *space = utile_current_space();
 	struct utile_allow_list *list;
 
+	if (utile_arch_syscall_is_basic(nr))
+		return true;
 	if (nr >= __NR_syscalls)
 		return false;
 

@@ -3,6 +3,7 @@
  * Tiles: turning a tile into a gate.
  */
 #include <linux/mm.h>
+#include <linux/seccomp.h>
 
 #include "account.h"
 #include "gate.h"
@@ -113,19 +114,25 @@ static int seal(struct utile_space *space, int id, const struct utile_gate_attr 
 		.tls = attr->tls,
 		.stride = attr->stride,
 		.all_stacks = GENMASK(attr->nr_stacks - 1, 0),
+		.filter_id = seccomp_filter_id(),
 	};
 	struct utile_tile *tile;
 	int err;
 
 	guard(mutex)(&space->mutex);
 	tile = utile_require_change(space, id, UTILE_KIND_TILE, UTILE_OWN);
-	err = IS_ERR(tile) ? PTR_ERR(tile) : check_addresses(space, tile, attr);
+	if (IS_ERR(tile))
+		return PTR_ERR(tile);
+	/* The function will write to it on the caller's behalf. */
+	if (!(utile_my_rights(tile) & UTILE_WRITE))
+		return -EPERM;
+
+	err = check_addresses(space, tile, attr);
 	if (err)
 		return err;
 	if (utile_has_writable_code(space->mm))
 		return -EBUSY;
 
-	utile_note_filters(&model);
 	gate = add_gate(space, &model);
 	if (IS_ERR(gate))
 		return PTR_ERR(gate);

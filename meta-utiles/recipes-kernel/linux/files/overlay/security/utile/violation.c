@@ -115,6 +115,10 @@ enum utile_fault_result utile_judge_violation(struct utile_space *space, struct 
 	if (unlikely(utile_arch_is_confined(current)))
 		return utile_judge_escape(space, tile, cause, event);
 
+	/* A gate's system call has lost its stack to a revocation, which is not its fault. */
+	if (utile_in_call() && atomic_read(&utile_thread(current)->call->stop))
+		return UTILE_FAULT_KILLED;
+
 	/* Both at once, or the owner and a reader would take turns at the tile's mode. */
 	if (tile->open && event->access != UTILE_EXEC && !is_outsider() &&
 	    try_audit(space, tile, UTILE_READ | UTILE_WRITE, cause))

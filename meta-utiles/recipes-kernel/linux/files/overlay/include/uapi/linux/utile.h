@@ -147,9 +147,10 @@ struct utile_cap_attr {
 };
 
 /**
- * struct utile_map_attr - argument of UTILE_OP_MAP; may grow at its end
- * @addr: a hint or 0 on the way in, the mapping's address on the way out
- * @len: bytes to map, rounded up to whole pages
+ * struct utile_map_attr - argument of UTILE_OP_MAP and _PROTECT_PAGES; may grow at its end
+ * @addr: to map, a hint or 0 on the way in, and the mapping's address on the way out;
+ *	to protect, the first page
+ * @len: bytes, rounded up to whole pages
  * @prot: PROT_NONE, or PROT_READ with PROT_WRITE, PROT_EXEC or both
  * @flags: must be 0
  */
