@@ -82,6 +82,11 @@ static void add_octets(struct needles *set, const char *label, const EVP_PKEY *k
 	}
 }
 
+/* utiles-bench also builds this against OpenSSL 3.0. */
+#ifndef OSSL_PKEY_PARAM_ML_DSA_SEED
+#define OSSL_PKEY_PARAM_ML_DSA_SEED "seed"
+#endif
+
 void needles_add_key(struct needles *set, const char *label, const EVP_PKEY *key)
 {
 	static const char *const names[] = {

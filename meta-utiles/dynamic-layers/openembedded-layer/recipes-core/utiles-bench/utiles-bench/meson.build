@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: MIT
+project('utiles-bench', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['buildtype=debugoptimized', 'c_std=gnu11', 'warning_level=2'],
+)
+
+prefix = get_option('prefix')
+libexec_dir = prefix / get_option('libexecdir')
+private_dir = libexec_dir / 'utiles-bench'
+measure_dir = get_option('measure_dir')
+census_dir = get_option('census_dir')
+
+# Only its header is used, and its library is loaded at run time.
+p11_kit = dependency('p11-kit-1')
+modules_dir = prefix / get_option('libdir') / get_option('multiarch')
+
+executable('compare',
+  'src/compare.c',
+  'src/cost.c',
+  'src/keep-gate.c',
+  'src/keep-memory.c',
+  'src/keep-openssl.c',
+  'src/keep-softhsm.c',
+  'src/keys.c',
+  'src/leaks.c',
+  'src/loot.c',
+  'src/token.c',
+  measure_dir / 'measure.c',
+  census_dir / 'needles.c',
+  include_directories: include_directories(measure_dir, census_dir),
+  dependencies: [
+    dependency('dl'),
+    dependency('libcrypto', version: '>= 3.0.0'),
+    dependency('libsodium'),
+    dependency('libutile'),
+    dependency('threads'),
+    p11_kit.partial_dependency(compile_args: true, includes: true),
+  ],
+  c_args: [
+    '-D_GNU_SOURCE',
+    '-DP11_KIT_CLIENT="@0@"'.format(modules_dir / 'pkcs11/p11-kit-client.so'),
+    '-DP11_KIT_REMOTE="@0@"'.format(libexec_dir / 'p11-kit/p11-kit-remote'),
+    '-DSOFTHSM_MODULE="@0@"'.format(modules_dir / 'softhsm/libsofthsm2.so'),
+  ],
+  # A gate's function must not call through a table that can be written.
+  link_args: '-Wl,-z,relro,-z,now',
+  install: true,
+  install_dir: private_dir,
+)
+
+paths = {'libexecdir': libexec_dir}
+configure_file(input: 'keys.conf.in', output: 'keys.conf', configuration: paths,
+  install_dir: private_dir,
+  install_mode: 'rw-r--r--',
+)
+configure_file(input: 'utiles-bench.in', output: 'utiles-bench', configuration: paths,
+  install_dir: get_option('bindir'),
+  install_mode: 'rwxr-xr-x',
+)
+install_data('table.awk', install_dir: private_dir)
