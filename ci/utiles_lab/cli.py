@@ -12,7 +12,7 @@ from contextlib import closing
 from functools import partial
 from typing import NoReturn
 
-from . import component, kernel, libutile, lint, program, qemu, suite
+from . import abi, component, kernel, libutile, lint, program, qemu, suite
 from .device import Device, UnitsFailedError
 from .errors import LabError, Status
 from .kernel import Kernel
@@ -116,6 +116,13 @@ def _bench(args: argparse.Namespace) -> int:
     return 0
 
 
+def _record_abi(_args: argparse.Namespace) -> int:
+    for each in component.load().values():
+        for library in each.public_libraries:
+            abi.record(library.install(), abi.RECORDS)
+    return 0
+
+
 def _lint(args: argparse.Namespace) -> int:
     tally = Tally()
     lint.run(tally, args.only, lint.Scope.parse(args.what))
@@ -201,6 +208,9 @@ def _parser() -> argparse.ArgumentParser:
     with_bench = [name for name, each in components.items() if each.bench]
     bench.add_argument("--only", action="append", default=[], choices=with_bench)
     bench.set_defaults(command=_bench)
+
+    record = commands.add_parser("record-abi", help="add what is new in the libraries to ci/abi")
+    record.set_defaults(command=_record_abi)
 
     linters = commands.add_parser("lint", help="run the linters")
     linters.add_argument("--only", action="append", default=[], choices=list(lint.linters()))

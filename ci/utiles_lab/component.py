@@ -65,6 +65,8 @@ class Component:
 
     # `make test` checks that these build, by title.
     builds: Mapping[str, Build] = field(default_factory=dict)
+    # Each installs one shared library, whose ABI must stay as ci/abi records it.
+    public_libraries: Sequence[Build] = ()
     ptests: Sequence[Ptest] = ()
     parts: Mapping[str, Part] = field(default_factory=dict)
     slow_parts: Mapping[str, Part] = field(default_factory=dict)

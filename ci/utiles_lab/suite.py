@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import bench, component, kernel, layout, lint, ptest, pytools, selftests
+from . import abi, bench, component, kernel, layout, lint, ptest, pytools, selftests
 from .component import Part, Ptest
 from .errors import LabError
 from .kernel import Kernel
@@ -25,6 +25,13 @@ def _builds(tally: Tally) -> None:
     for name in kernel.NAMES:
         with tally.check(f"build the {name} kernel"):
             Kernel.load(name).build()
+
+
+def _abi(tally: Tally) -> None:
+    for name, each in component.load().items():
+        for library in each.public_libraries:
+            with tally.check(f"{name} keeps its ABI"):
+                abi.check(library.install(), abi.RECORDS)
 
 
 def count_junit(tally: Tally, report: Path) -> None:
@@ -82,7 +89,7 @@ def _other_benchmarks(tally: Tally) -> None:
 
 def parts(full: bool = True) -> dict[str, Part]:
     """Returns the parts of `make test`, followed by those that only `make test-full` has."""
-    quick: dict[str, Part] = {"build": _builds, "lint": lint.run, "pytest": _pytest}
+    quick: dict[str, Part] = {"build": _builds, "abi": _abi, "lint": lint.run, "pytest": _pytest}
     slow: dict[str, Part] = {}
     for name, each in component.load().items():
         if tests := [test for test in each.ptests if not test.slow]:

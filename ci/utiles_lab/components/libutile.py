@@ -22,6 +22,7 @@ COMPONENT = Component(
     guest=[libutile.LIBRARY],
     extras={path: [libutile.FULL] for path in ("/usr/lib/libutile/", "/usr/libexec/libutile/")},
     builds={build.title: build for build in (libutile.FULL, libutile.TIME64)},
+    public_libraries=[libutile.LIBRARY],
     parts={"ptest": _ptests},
     slow_parts={"ptest-swapped": _ptests_swapped, **long_runs.PARTS},
     bench=bench.run,

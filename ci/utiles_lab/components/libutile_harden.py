@@ -57,6 +57,7 @@ COMPONENT = Component(
         path: [FULL] for path in ("/usr/lib/libutile-harden/", "/usr/libexec/libutile-harden/")
     },
     builds={FULL.title: FULL},
+    public_libraries=[LIBRARY],
     ptests=[
         Ptest(RUN_PTEST, machine="raspi2b"),
         Ptest(RUN_PTEST, kernel="debug"),

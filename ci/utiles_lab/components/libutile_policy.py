@@ -61,6 +61,7 @@ COMPONENT = Component(
     guest=[LIBRARY],
     extras={"/usr/lib/libutile-policy/": [FULL]},
     builds={FULL.title: FULL},
+    public_libraries=[LIBRARY],
     ptests=[
         Ptest(RUN_PTEST, programs=["apply", "files", "record", "syntax"]),
         Ptest(RUN_PTEST, ["stock"], kernel="stock", programs=["stock"]),
