@@ -114,7 +114,7 @@ def test_each_device_keeps_its_own_ration(
     assert len(dashboard.faults(q="real")) == 1
 
 
-def test_a_full_group_exceeds_no_limit_of_the_database(dashboard: Dashboard) -> None:
+def test_more_rows_than_fit_in_a_statement(dashboard: Dashboard) -> None:
     devices = [dashboard.device() for _ in range(5)]
     events = [violation()] * protocol.MAX_EVENTS
     ingest.store(dashboard.db, [delivery(each, each.report(*events)) for each in devices])

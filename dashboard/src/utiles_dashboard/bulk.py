@@ -17,8 +17,8 @@ from .database import Row
 
 Rows = Sequence[Mapping[str, Any]]
 
-# SQLite allows 32,766 parameters, and PostgreSQL twice that.
-_MOST_VALUES = 30_000
+# In one statement. SQLite keeps the last statements compiled, and a long one takes megabytes.
+_MOST_VALUES = 2000
 
 
 def _sources(
