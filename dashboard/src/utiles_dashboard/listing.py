@@ -66,9 +66,16 @@ class Page(Generic[Item]):
 def page(connection: sa.Connection, query: Query, filters: Filters, size: int = 50) -> Page[Row]:
     size = number(filters, "limit", size, 1000)
     index = number(filters, "page", 1, 10**9)
-    rows = connection.execute(query.limit(size).offset((index - 1) * size)).all()
-    is_all = index == 1 and len(rows) < size
-    return Page(list(rows), index, size, len(rows) if is_all else count(connection, query))
+    wanted = query.limit(size).offset((index - 1) * size)
+    if filters.get("q"):
+        # A search reads every row anyway, so it counts them as it goes.
+        wanted = wanted.add_columns(sa.func.count().over().label("matches"))
+    rows = list(connection.execute(wanted))
+    if index == 1 and len(rows) < size:
+        return Page(rows, index, size, len(rows))
+    if rows and filters.get("q"):
+        return Page(rows, index, size, rows[0].matches)
+    return Page(rows, index, size, count(connection, query))
 
 
 def slice_of(items: list[Item], filters: Filters, size: int) -> Page[Item]:
