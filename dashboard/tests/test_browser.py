@@ -129,7 +129,7 @@ def test_light_dark_and_a_phone(visit: Visit) -> None:
     too_wide = """[...document.querySelectorAll("html, .card, .top nav")]
         .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.innerText)"""
     paths = ("/", "/faults", "/faults/1", "/devices", f"/devices/{device.uid}", "/policies")
-    for path in (*paths, "/settings"):
+    for path in (*paths, "/settings", "/provision"):
         page.goto(path)
         expect(page.locator("body")).to_have_css("background-color", light)
         assert page.evaluate(too_wide) == [], path

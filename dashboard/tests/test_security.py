@@ -48,7 +48,7 @@ def test_a_viewer_changes_nothing(plain: Dashboard) -> None:
     key = bearer(credentials.create_key(plain.db, "reader", "viewer"))
     for method, path in sorted(routes(plain)):
         if method == "GET":
-            expected = 403 if path in ("/settings", "/api/v1/symbols") else 200
+            expected = 403 if path in ("/settings", "/provision", "/api/v1/symbols") else 200
             assert viewer.get(path).status_code == expected, path
         elif path.startswith("/api/"):
             assert viewer.open(path, method=method, headers=key).status_code == 403, path

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The utiles-dashboard command."""
 
+import codecs
 import functools
 import importlib.resources
 import json
@@ -13,6 +14,7 @@ import sys
 import urllib.parse
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +101,13 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
+_DEVICE_CA = _setting(
+    "--device-ca",
+    type=_FILE,
+    help="Your own authority's certificate, for provisioning files, if the chain lacks it.",
+)
+
+
 @main.command()
 @_storage()
 @_setting("--host", default="127.0.0.1", help="Any address but loopback needs TLS.")
@@ -117,6 +126,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 )
 @_setting("--device-host", help="Its address, if not --host.")
 @_setting("--device-url", help="Where devices find this server, for the enrolment instructions.")
+@_DEVICE_CA
 @_setting(
     "--report-interval", type=click.IntRange(1, 3600), default=30, help="Seconds between states."
 )
@@ -135,7 +145,7 @@ def serve(
     **options: Any,
 ) -> None:
     """Serve the pages, the API and the devices."""
-    from . import server, tls, web
+    from . import provisioning, server, tls, web
 
     if bool(tls_cert) != bool(tls_key) or (tls_cert and tls_self_signed):
         raise click.UsageError("give either --tls-cert with --tls-key, or --tls-self-signed")
@@ -144,7 +154,10 @@ def serve(
         raise click.UsageError("--device-host needs --device-port")
     uses_tls = bool(tls_cert or tls_self_signed) and device_port is None
     settings = Settings(
-        **options, https=uses_tls or options["behind_proxy"], self_signed=bool(tls_self_signed)
+        **options,
+        https=uses_tls or options["behind_proxy"],
+        self_signed=bool(tls_self_signed),
+        tls_cert=tls_cert,
     )
     with closing(Database.open(settings)) as db, db.read() as connection:
         if not credentials.list_users(connection):
@@ -157,6 +170,8 @@ def serve(
     certificate = (tls_cert, tls_key) if tls_cert and tls_key else None
     if tls_self_signed:
         certificate = tls.self_signed(settings.tls, tls_self_signed)
+    if settings.device_ca:
+        provisioning.authorities(settings)  # Fails now, and not when someone wants a file.
     listeners = [server.Listener(host, port, certificate if uses_tls else None)]
     if device_port is not None:
         listeners.append(server.Listener(device_host or host, device_port, certificate, True))
@@ -173,14 +188,18 @@ _GENERATE = click.option(
 )
 
 
+def _read_secret(prompt: str) -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
+
+
 def _use_password(generate: bool, use: Callable[[str], None]) -> None:
     if generate:
         use(password := credentials.generate_password())
         click.echo(password)
-    elif sys.stdin.isatty():
-        use(click.prompt("Password", hide_input=True, confirmation_prompt=True))
     else:
-        use(sys.stdin.readline().rstrip("\r\n"))
+        use(_read_secret("Password"))
 
 
 @main.group()
@@ -300,6 +319,59 @@ def token_list(db: Database) -> None:
             for r in rows
         ),
     )
+
+
+def _read_text(path: Path) -> str:
+    """PowerShell's ">" writes UTF-16."""
+    data = path.read_bytes()
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@_setting("--device-url", required=True, help="Where devices find the dashboard.")
+@_DEVICE_CA
+@_setting("--tls-cert", type=_FILE, help="As for serve.  [default: DATA/tls/cert.pem, if any]")
+@click.option("--hostname", default="")
+@click.option("--ssh-key", type=_FILE, multiple=True, help="Public keys for root. May be repeated.")
+@click.option("--wifi-name", default="", help="Its passphrase is asked for, or read from the input.")
+@click.option("--wifi-open", is_flag=True, help="The network has no passphrase.")
+@click.option("--wifi-country", default="", metavar="CODE", help="Such as US or DE.")
+@click.option("--expires", type=_DURATION, default="7d", show_default=True)
+@click.option("--uses", type=int, default=1, show_default=True, help="How many devices may use it.")
+@_with_database
+def provision(
+    db: Database,
+    *,
+    file: Path,
+    device_url: str,
+    device_ca: Path | None,
+    tls_cert: Path | None,
+    ssh_key: Sequence[Path],
+    expires: int,
+    uses: int,
+    **choices: Any,
+) -> None:
+    """Write a device's utiles.conf, with a new token, to FILE or to -."""
+    from . import provisioning
+
+    settings = click.get_current_context().obj
+    self_signed = not tls_cert and (settings.tls / "cert.pem").exists()
+    settings = replace(settings, device_ca=device_ca, tls_cert=tls_cert, self_signed=self_signed)
+    if choices["wifi_name"] and not choices["wifi_open"]:
+        choices["wifi_passphrase"] = _read_secret("Wi-Fi passphrase")
+    keys = "\n".join(map(_read_text, ssh_key))
+    text = provisioning.create(
+        db, settings, provisioning.Choices(device_url, ssh_keys=keys, **choices), expires, uses
+    )
+    if str(file) == "-":
+        click.echo(text, nl=False)
+    else:
+        file.touch(0o600)
+        file.write_bytes(text)
+    if not provisioning.authorities(settings):
+        click.echo("The device will trust the public authorities; see --device-ca.", err=True)
 
 
 @main.group()

@@ -19,6 +19,9 @@ class Settings:
     device_url: str | None = None
     device_port: int | None = None
     self_signed: bool = False
+    # For provisioning files: what devices are to trust, and the chain that this server was given.
+    device_ca: Path | None = None
+    tls_cert: Path | None = None
 
     @property
     def symbols(self) -> Path:

@@ -22,6 +22,7 @@ from . import (
     formats,
     pages,
     prometheus,
+    provision,
     security,
 )
 
@@ -71,7 +72,7 @@ def create_app(settings: Settings, *, devices_only: bool = False) -> Flask:
         return app
 
     formats.install(app)
-    for module in (account, admin, api, pages, prometheus):
+    for module in (account, admin, api, pages, prometheus, provision):
         app.register_blueprint(module.blueprint)
     csrf = CSRFProtect(app)
     # These accept no cookie for a change.

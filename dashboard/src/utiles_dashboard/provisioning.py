@@ -1,0 +1,201 @@
+# SPDX-License-Identifier: MIT
+"""Writes utiles.conf, the file that sets up a device. Only its token's hash is kept."""
+
+import base64
+import ipaddress
+import re
+import urllib.parse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from . import credentials
+from .database import Database
+from .errors import DashboardError
+from .settings import Settings
+
+FILE_NAME = "utiles.conf"
+
+# The device has the last word on all of this. Refusing it here saves a walk there and back.
+_URL = re.compile(r"https://(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:[0-9]{1,5})?(/[\w.~%/-]*)?", re.ASCII)
+_LABEL = re.compile(r"[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
+_PUTTY_KEY = re.compile(r"-+ BEGIN SSH2 PUBLIC KEY -+\n(.*?)-+ END SSH2 PUBLIC KEY -+", re.DOTALL)
+_PUTTY_HEADER = re.compile(r"^.*:(.*\\\n)*.*\n", re.MULTILINE)
+_RSA_BITS = range(2048, 16384 + 1)
+_COUNTRIES = """
+AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS
+BT BV BW BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE
+EG EH ER ES ET FI FJ FK FM FO FR GA GB GD GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM
+HN HR HT HU ID IE IL IM IN IO IQ IR IS IT JE JM JO JP KE KG KH KI KM KN KP KR KW KY KZ LA LB LC
+LI LK LR LS LT LU LV LY MA MC MD ME MF MG MH MK ML MM MN MO MP MQ MR MS MT MU MV MW MX MY MZ NA
+NC NE NF NG NI NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW
+SA SB SC SD SE SG SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO
+TR TT TV TW TZ UA UG UM US UY UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW
+"""
+
+_INTRODUCTION = """\
+# Put this file on the card's boot partition as utiles.conf, and start the device.
+# A setting that is left empty changes nothing. Mistakes are listed in utiles-errors.txt.
+# The device overwrites the secrets on its card. Delete your other copies.
+"""
+
+
+@dataclass(frozen=True)
+class Choices:
+    url: str
+    hostname: str = ""
+    ssh_keys: str = ""
+    wifi_name: str = ""
+    wifi_passphrase: str = field(default="", repr=False)
+    wifi_open: bool = False
+    wifi_country: str = ""
+
+
+def _read_certificates(path: Path) -> list[x509.Certificate]:
+    try:
+        return x509.load_pem_x509_certificates(path.read_bytes())
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not PEM"
+        raise DashboardError(f"cannot read certificates from {path}: {cause}") from None
+
+
+def _served(settings: Settings) -> list[x509.Certificate]:
+    """The chain that this server shows to devices, if they reach it directly."""
+    path = settings.tls / "cert.pem" if settings.self_signed else settings.tls_cert
+    is_proxied = settings.behind_proxy and settings.device_port is None
+    return _read_certificates(path) if path and not is_proxied else []
+
+
+def authorities(settings: Settings) -> list[x509.Certificate]:
+    """What devices are to trust. Without a root they use the public ones, which outlast renewals."""
+    if settings.device_ca:
+        return _read_certificates(settings.device_ca)
+    return [each for each in _served(settings) if each.issuer == each.subject]
+
+
+def is_loopback(url: str) -> bool:
+    host = urllib.parse.urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _check_url(url: str, trusted: Sequence[x509.Certificate]) -> None:
+    match = _URL.fullmatch(url)
+    if not match or (match[2] and not 0 < int(match[2][1:]) < 1 << 16):
+        raise DashboardError("the dashboard's address must look like https://HOST[:PORT]")
+    host = match[1].strip("[]").lower()
+    # A certificate that has names is the server's own, and is good for those alone.
+    names = [
+        str(name.value).lower()
+        for each in trusted
+        for extension in each.extensions
+        if isinstance(extension.value, x509.SubjectAlternativeName)
+        for name in extension.value
+        if isinstance(name, x509.DNSName | x509.IPAddress)
+    ]
+    if names and len(trusted) == 1 and not {host, "*." + host.partition(".")[2]} & set(names):
+        raise DashboardError(
+            f"a device would refuse this address: the certificate is for {', '.join(names)}"
+        )
+
+
+def _check_hostname(name: str) -> None:
+    if len(name) > 64 or not all(map(_LABEL.fullmatch, name.split("."))):
+        raise DashboardError(
+            "a host name has up to 64 letters, digits, hyphens and dots,"
+            " and starts and ends with a letter or digit"
+        )
+
+
+def holds_private_key(text: str) -> bool:
+    return "PRIVATE KEY" in text or "PuTTY-User-Key-File" in text
+
+
+def _as_one_line(block: re.Match[str]) -> str:
+    encoded = "".join(_PUTTY_HEADER.sub("", block[1]).split())
+    try:
+        blob = base64.b64decode(encoded, validate=True)
+    except ValueError:
+        return "damaged"
+    name = blob[4 : 4 + int.from_bytes(blob[:4])].decode("ascii", "replace")
+    comment = re.search(r'^Comment: *"?([^"\n\\]*)', block[1], re.MULTILINE)
+    return f"{name} {encoded} {comment[1] if comment else ''}"
+
+
+def _ssh_keys(text: str) -> Iterator[str]:
+    if holds_private_key(text):
+        raise DashboardError("that is a private SSH key; give the public one, from its .pub file")
+    text = _PUTTY_KEY.sub(_as_one_line, "".join(f"{line.strip()}\n" for line in text.splitlines()))
+    lines = [line.split() for line in text.splitlines() if line.strip() and line[0] != "#"]
+    for number, words in enumerate(lines, 1):
+        try:
+            if words[0] == "ssh-dss" or "-cert-" in words[0] or " AAAA" in " ".join(words[1:]):
+                raise ValueError
+            key = serialization.load_ssh_public_key(" ".join(words[:2]).encode())
+            base64.b64decode(words[1], validate=True)
+        except (ValueError, UnsupportedAlgorithm):
+            raise DashboardError(
+                f"key {number} is not one whole Ed25519, ECDSA or RSA public key;"
+                " put each on a line of its own, with no options"
+            ) from None
+        if isinstance(key, rsa.RSAPublicKey) and key.key_size not in _RSA_BITS:
+            raise DashboardError(f"key {number} has {key.key_size} bits, and needs 2048")
+        yield " ".join(word for word in words if word.isprintable())
+
+
+def _wifi(choices: Choices) -> tuple[str, str, str]:
+    """Returns the values of the name, the passphrase and the country."""
+    name, passphrase = choices.wifi_name, choices.wifi_passphrase
+    country = choices.wifi_country.upper()
+    if not (name or passphrase or country or choices.wifi_open):
+        return "", "", ""
+    if not 1 <= len(name.encode(errors="replace")) <= 32 or not name.isprintable():
+        raise DashboardError("give the Wi-Fi network's name, of up to 32 printable bytes")
+    if country not in _COUNTRIES.split():
+        raise DashboardError("give the Wi-Fi country's two-letter ISO code, such as US, DE or GB")
+    if choices.wifi_open:
+        if passphrase:
+            raise DashboardError("an open Wi-Fi network has no passphrase")
+        return f'"{name}"', "none", country
+    if not passphrase.isprintable() or re.search("[\u2000-\u203f]", passphrase):
+        raise DashboardError(
+            "the Wi-Fi passphrase has a curly quote, a long dash or an invisible character;"
+            " type it instead of pasting it"
+        )
+    if not (8 <= len(passphrase.encode()) <= 63 or re.fullmatch(r"[0-9A-Fa-f]{64}", passphrase)):
+        raise DashboardError("a Wi-Fi passphrase has from 8 to 63 characters")
+    # The device takes off the outermost quotes, and nothing else.
+    return f'"{name}"', f'"{passphrase}"', country
+
+
+def create(
+    db: Database, settings: Settings, choices: Choices, lifetime: int, uses: int | None
+) -> bytes:
+    """Returns the file. The token is made last, so that a mistake leaves none behind."""
+    trusted = authorities(settings)
+    _check_url(choices.url, trusted)
+    if choices.hostname:
+        _check_hostname(choices.hostname)
+    keys = list(_ssh_keys(choices.ssh_keys))
+    wifi = _wifi(choices)
+    note = f"{FILE_NAME} for {choices.hostname}" if choices.hostname else FILE_NAME
+    token = credentials.create_token(db, lifetime, uses, note)
+
+    groups = [
+        [("hostname", choices.hostname)],
+        [("ssh-key", key) for key in keys or [""]],
+        list(zip(("wifi-name", "wifi-passphrase", "wifi-country"), wifi, strict=True)),
+        [("dashboard", choices.url), ("dashboard-token", token), ("dashboard-ca", "")],
+    ]
+    text = _INTRODUCTION
+    for group in groups:
+        text += "\n" + "".join(f"{name} = {value}".rstrip() + "\n" for name, value in group)
+    text += "".join(each.public_bytes(serialization.Encoding.PEM).decode() for each in trusted)
+    return text.replace("\n", "\r\n").encode()
