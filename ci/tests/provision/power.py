@@ -86,7 +86,9 @@ class Disk:
         states: set[State] = set()
         seen, syncing = None, None
         process = subprocess.Popen(
-            command, env=env, preexec_fn=lambda: _libc.ptrace(_PTRACE_TRACEME, 0, None, None)  # noqa: PLW1509
+            command,
+            env=env,
+            preexec_fn=lambda: _libc.ptrace(_PTRACE_TRACEME, 0, None, None),  # noqa: PLW1509
         )
         while os.WIFSTOPPED(status := os.waitpid(process.pid, 0)[1]):
             assert os.WSTOPSIG(status) == signal.SIGTRAP

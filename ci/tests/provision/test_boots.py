@@ -170,4 +170,7 @@ def test_another_format_is_left_alone(rig: Rig, format_: str, cause: str) -> Non
     rig.boot("hostname = a")
     (rig.store / "current/format").write_text(format_)
     assert cause in rig.boot(SAMPLE, status=1)
-    assert (rig.settings(), rig.file.read_text()) == ({"format": format_, "hostname": "a\n"}, SAMPLE)
+    assert (rig.settings(), rig.file.read_text()) == (
+        {"format": format_, "hostname": "a\n"},
+        SAMPLE,
+    )

@@ -41,9 +41,9 @@ SPELLINGS = {
     .replace("wifi-passphrase", "WIFI_PASSWORD")
     .replace("dashboard-token", "token")
     .replace("dashboard =", "server ="),
-    "quotes and comments": re.sub(r"(?m)^(.*?) = (.+)$", r'\1 = "\2"', SAMPLE).replace(
-        '"\n\n', '"  # why\n\n'
-    ).replace('----"  # why', "----"),
+    "quotes and comments": re.sub(r"(?m)^(.*?) = (.+)$", r'\1 = "\2"', SAMPLE)
+    .replace('"\n\n', '"  # why\n\n')
+    .replace('----"  # why', "----"),
     "loose values": SAMPLE.replace("= DE", "= de ; home").replace("https://", ""),
     "certificate beside its name": SAMPLE.replace("=\n--", "= --"),
     "certificate on one line": SAMPLE.replace(PEM, PEM.replace("\n", " ")),
@@ -98,7 +98,9 @@ def test_a_key_in_hex_and_an_open_network(rig: Rig) -> None:
     assert f"\tpsk={'0a' * 32}\n" in rig.settings()["wpa_supplicant.conf"]
     rig.boot(WIFI.replace("Plant", "Ann\u2019s phone") + "none")
     ssid = "Ann\u2019s phone".encode().hex()
-    assert f"ssid={ssid}\n\tscan_ssid=1\n\tkey_mgmt=NONE\n}}" in rig.settings()["wpa_supplicant.conf"]
+    assert (
+        f"ssid={ssid}\n\tscan_ssid=1\n\tkey_mgmt=NONE\n}}" in rig.settings()["wpa_supplicant.conf"]
+    )
 
 
 def fingerprints(file: Path) -> list[str]:
@@ -185,7 +187,10 @@ MISTAKES = [
     (DASHBOARD.replace(TOKEN, "***"), "line 2: dashboard-token: it was removed"),
     (DASHBOARD + "dashboard-ca = cert.pem", "line 3: dashboard-ca: paste the certificate itself"),
     (DASHBOARD + f"dashboard-ca =\n{PEM[:300]}", "line 4: the certificate has no line"),
-    (DASHBOARD + f"dashboard-ca = {PEM[:93] + PEM[158:]}", "line 3: dashboard-ca: the certificate is"),
+    (
+        DASHBOARD + f"dashboard-ca = {PEM[:93] + PEM[158:]}",
+        "line 3: dashboard-ca: the certificate is",
+    ),
     (DASHBOARD + PEM, 'line 3: put "dashboard-ca =" before this'),
     ("{\\rtf1\\ansi hostname = a}", "utiles.conf: this is rich text"),
     (b"PK\3\4\0\0sesame", "utiles.conf: this is not plain text"),

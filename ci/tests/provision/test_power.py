@@ -81,9 +81,7 @@ def test_a_power_cut_loses_nothing(rig: Rig, tmp_path: Path, start: str) -> None
 
 def test_the_model_notices_a_missing_fsync(rig: Rig, tmp_path: Path) -> None:
     rig.file.write_text("dashboard = a\ntoken = ute_a")
-    assert any(
-        not after.holders("ute_a") for after in after_cuts(rig, tmp_path / "after", STORE)
-    )
+    assert any(not after.holders("ute_a") for after in after_cuts(rig, tmp_path / "after", STORE))
 
 
 @pytest.mark.parametrize("calls", ["write", "fsync", "mkdirat", "?link,linkat", "renameat2"])

@@ -125,7 +125,7 @@ _DEVICE_CA = _setting(
     "--device-port", type=_PORT, help="A port for devices only. TLS then applies to it alone."
 )
 @_setting("--device-host", help="Its address, if not --host.")
-@_setting("--device-url", help="Where devices find this server, for the enrolment instructions.")
+@_setting("--device-url", help="Where devices find this server, for provisioning files.")
 @_DEVICE_CA
 @_setting(
     "--report-interval", type=click.IntRange(1, 3600), default=30, help="Seconds between states."
@@ -335,7 +335,7 @@ def _read_text(path: Path) -> str:
 @_setting("--tls-cert", type=_FILE, help="As for serve.  [default: DATA/tls/cert.pem, if any]")
 @click.option("--hostname", default="")
 @click.option("--ssh-key", type=_FILE, multiple=True, help="Public keys for root. May be repeated.")
-@click.option("--wifi-name", default="", help="Its passphrase is asked for, or read from the input.")
+@click.option("--wifi-name", default="", help="Its passphrase is asked for, or read from stdin.")
 @click.option("--wifi-open", is_flag=True, help="The network has no passphrase.")
 @click.option("--wifi-country", default="", metavar="CODE", help="Such as US or DE.")
 @click.option("--expires", type=_DURATION, default="7d", show_default=True)

@@ -72,7 +72,7 @@ def _served(settings: Settings) -> list[x509.Certificate]:
 
 
 def authorities(settings: Settings) -> list[x509.Certificate]:
-    """What devices are to trust. Without a root they use the public ones, which outlast renewals."""
+    """What devices are to trust. With none they use the public roots, which outlast renewals."""
     if settings.device_ca:
         return _read_certificates(settings.device_ca)
     return [each for each in _served(settings) if each.issuer == each.subject]
