@@ -16,7 +16,7 @@ import pytest
 from stand_in import Event, gaps, total
 
 from utiles_lab import host
-from utiles_lab.components import collector, node_exporter
+from utiles_lab.components import collector, node_exporter, utilectl
 from utiles_lab.components import dashboard as dashboard_component
 from utiles_lab.device import Device
 from utiles_lab.fleet import devices, server
@@ -25,6 +25,7 @@ from utiles_lab.fleet.waiting import eventually
 from utiles_lab.steps import output
 
 VIOLATE = f"{collector.PTEST}/violate"
+SUBJECT = "/usr/lib/utilectl/ptest/programs/subject"
 PATIENCE = 600
 
 
@@ -52,7 +53,7 @@ class Member:
 @pytest.fixture(scope="module")
 def booted(shared_dashboard: Dashboard) -> Iterator[Member]:
     shared_dashboard.start()
-    with devices.prepare(shared_dashboard, "emulated") as device:
+    with devices.prepare(shared_dashboard, "emulated", extras=[utilectl.FULL]) as device:
         known = devices.wait_until_online(shared_dashboard, "emulated")
         yield Member(device, shared_dashboard, known["id"])
 
@@ -81,6 +82,23 @@ def test_a_violation_arrives_with_its_function(member: Member) -> None:
     assert (event["exe"], event["function"], event["action"]) == (VIOLATE, "leak_secret", "signal")
     assert event["image"].endswith("-lab")
     assert "violate.c:" in member.dashboard.api(f"faults/{event['fault']}")["source"]
+
+
+def test_those_of_gates_and_sandboxes_arrive_with_their_names(member: Member) -> None:
+    member.device.output([SUBJECT, "sandbox=zlib", "gate=signer"])
+    member.wait_for("zlib", 2)
+    member.wait_for("signer")
+    assert {
+        (event["tile_name"], event["tile_kind"], event["cause"], event["syscall"], event["action"])
+        for event in member.events()
+        if event["exe"] == SUBJECT
+    } == {
+        ("zlib", "sandbox", "confined", None, "end-call"),
+        ("zlib", "sandbox", "syscall", 11, "end-call"),
+        ("signer", "gate", "syscall", 2, "end-call"),
+    }
+    log = member.device.sh("journalctl -o cat UTILES_TILE_KIND=gate")
+    assert re.findall(r'forbidden system call (\d+) in gate \d+ "signer"', log) == ["2"]
 
 
 def test_node_exporter_listens_on_loopback_alone(member: Member) -> None:

@@ -28,14 +28,31 @@ static const char *code_place(const json_object *event, const char *which)
 	return format("%.200s+%s", file, show(event, format("%s_offset", which)));
 }
 
+/* The rest of a row would read as if the gate or the sandbox had been touched. */
+static const char *breach(const json_object *event)
+{
+	const char *cause = get_string(event, "cause");
+
+	if (same(cause, "syscall"))
+		return format("forbidden system call %s: ", show(event, "syscall"));
+	return same(cause, "confined") ? "reached outside the sandbox: " : "";
+}
+
+static const char *tile_of(const json_object *event)
+{
+	const char *tile = format("%s %s", show(event, "tile"), show(event, "name"));
+
+	return get(event, "kind") ? format("%s (%s)", tile, show(event, "kind")) : tile;
+}
+
 const char *event_place(const json_object *event)
 {
 	const char *prefix = same(get_string(event, "origin"), "kernel") ? "system call in " : "";
 	const char *place = code_place(event, "pc"), *caller = code_place(event, "lr");
 
 	if (!get(event, "lr_file") || same(place, caller))
-		return format("%s%s", prefix, place);
-	return format("%s%s, from %s", prefix, place, caller);
+		return format("%s%s%s", breach(event), prefix, place);
+	return format("%s%s%s, from %s", breach(event), prefix, place, caller);
 }
 
 static time_t boot_time(void)
@@ -64,8 +81,8 @@ static void print_violation(json_object *event, bool json)
 	if (localtime_r(&when, &parts))
 		strftime(time, sizeof(time), "%b %d %H:%M:%S", &parts);
 	printf(ROW, time, show(event, "pid"), show(event, "tid"), show(event, "comm"),
-	       show(event, "access"), format("%s %s", show(event, "tile"), show(event, "name")),
-	       show(event, "cause"), show(event, "action"), event_place(event));
+	       show(event, "access"), tile_of(event), show(event, "cause"), show(event, "action"),
+	       event_place(event));
 }
 
 static void print_loss(uint64_t count, bool json)

@@ -22,7 +22,7 @@
 /* By key, since a name made of digits is still a name. Any other key has a string. */
 #define NUMBER_KEYS                                                                                \
 	" abi domain events_lost evictions hits mapped_bytes misses mode_switches pid processes"   \
-	" resident_bytes seq tid tile tiles time_ns uid violations "
+	" resident_bytes seq syscall tid tile tiles time_ns uid violations "
 #define BOOL_KEYS	" lockdown locked open signal_flow "
 
 int kernel_abi(void)

@@ -101,6 +101,9 @@ static const char *objection(const struct lesson *lesson, const json_object *eve
 	const struct kind *kind = kind_of(name);
 	const char *cause = get_string(event, "cause");
 
+	/* Whatever it is named. */
+	if (get(event, "kind"))
+		return "no policy opens a gate or a sandbox, or lets code out of one";
 	if (!kind)
 		return "the tile is not the runtime's, and no policy opens it";
 	if (!is_genuine(name, name + strlen(kind->prefix)) ||
@@ -118,7 +121,9 @@ static const char *objection(const struct lesson *lesson, const json_object *eve
 
 static bool same_place(const json_object *a, const json_object *b)
 {
-	static const char *const keys[] = { "access", "uid", "pc_file", "pc_offset", "lr_offset" };
+	static const char *const keys[] = {
+		"access", "uid", "pc_file", "pc_offset", "lr_offset", "syscall",
+	};
 
 	for (size_t i = 0; i < sizeof(keys) / sizeof(keys[0]); i++) {
 		if (!same(get_string(a, keys[i]) ?: "", get_string(b, keys[i]) ?: ""))
@@ -144,6 +149,7 @@ static void add_evidence(json_object *finding, json_object *event)
 void lesson_add_violation(struct lesson *lesson, json_object *event)
 {
 	const char *name = get_string(event, "name") ?: "";
+	const char *tile_kind = get_string(event, "kind") ?: "tile";
 	const char *reason = objection(lesson, event, name);
 	json_object *findings = reason ? lesson->bugs : lesson->additions, *finding;
 	const struct kind *kind = kind_of(name);
@@ -151,6 +157,7 @@ void lesson_add_violation(struct lesson *lesson, json_object *event)
 	lesson->violations++;
 	FOR_EACH(finding, findings) {
 		if (same(get_string(finding, "name"), name) &&
+		    same(get_string(finding, "kind"), tile_kind) &&
 		    (!reason || same(get_string(finding, "reason"), reason))) {
 			add_evidence(finding, event);
 			return;
@@ -163,6 +170,7 @@ void lesson_add_violation(struct lesson *lesson, json_object *event)
 
 	finding = append(findings, new_object());
 	set_string(finding, "name", name);
+	set_string(finding, "kind", tile_kind);
 	if (reason) {
 		set_string(finding, "reason", reason);
 	} else if (kind) {

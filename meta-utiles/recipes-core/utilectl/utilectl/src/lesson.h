@@ -10,7 +10,7 @@
 struct lesson {
 	/* The installed policy. */
 	struct utile_policy *policy;
-	/* Objects with "key" and "item", or with "reason"; both have "name", "count", "evidence". */
+	/* Each has "name", "kind", "count" and "evidence"; then "key" and "item", or "reason". */
 	json_object *additions, *bugs;
 	/* Sentences that say why the lesson is incomplete. */
 	json_object *gaps;

@@ -57,7 +57,7 @@ static void write_preface(FILE *out, const struct lesson *lesson)
 	FOR_EACH(gap, lesson->gaps)
 		fprintf(out, "# INCOMPLETE: %s.\n", json_object_get_string(gap));
 	FOR_EACH(bug, lesson->bugs)
-		write_finding(out, format("BUG: tile \"%s\": %s", show(bug, "name"),
+		write_finding(out, format("BUG: %s \"%s\": %s", show(bug, "kind"), show(bug, "name"),
 					  get_string(bug, "reason")), bug);
 }
 

@@ -59,6 +59,20 @@ TEST_ROOT(other_tiles_are_bugs)
 	CHECK_HAS(expect(4, RUN(LEARN, PROGRAM, "tile=stack:f()")), "# BUG: tile \"stack:f()\"");
 }
 
+TEST_ROOT(so_are_gates_and_sandboxes_whatever_their_names)
+{
+	const char *text;
+
+	install(PRIVATE);
+	text = expect(4, RUN(LEARN, PROGRAM, "sandbox=heap:f()", "gate=heap:f()"));
+	CHECK_HAS(text, "There is nothing to add");
+	CHECK_HAS(text, "# BUG: sandbox \"heap:f()\": no policy opens a gate or a sandbox");
+	CHECK_HAS(text, "# BUG: gate \"heap:f()\": no policy opens a gate or a sandbox");
+	CHECK_HAS(text, ": reached outside the sandbox: ");
+	CHECK_HAS(text, ": forbidden system call 11: ");
+	CHECK_HAS(expect(0, RUN(LEARN, PROGRAM, "tile=heap:f()")), "\nshared-heaps = f()\n");
+}
+
 TEST_ROOT(names_stay_in_their_comments)
 {
 	const char *path = "/etc/bin/x\nmode=off";

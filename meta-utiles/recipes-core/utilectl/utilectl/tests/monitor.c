@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* status, processes, process and events, against the kernel. */
+#include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -105,6 +106,48 @@ TEST_ROOT(events_name_the_function)
 	copy_program(SUBJECT, text_of("/usr/lib/utiles/symbols/%s.sym", at(event, "/pc_build_id")));
 	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child))),
 		  "signal        peek() in utile-test");
+}
+
+static long long violations_since_boot(void)
+{
+	return strtoll(at(parse(expect(0, RUN(UTILECTL, "status", "--json"))), "/stats/violations"),
+		       NULL, 10);
+}
+
+TEST_ROOT(gates_and_sandboxes)
+{
+	json_object *process, *event;
+	struct child child;
+	long long before;
+	const char *text;
+
+	install("");
+	before = violations_since_boot();
+	child = LAUNCH(PROGRAM, "sandbox=zlib", "gate=signer", "wait");
+	await(child, "waiting");
+	CHECK_EQ(violations_since_boot(), before + 3);
+
+	process = find(parse(expect(0, RUN(UTILECTL, "process", "--json", pid_of(child)))), "/processes",
+		       "pid", pid_of(child));
+	CHECK_SAME(at(process, "/violations"), "3");
+	CHECK_SAME(at(find(process, "/tile_list", "name", "zlib"), "/kind"), "sandbox");
+	CHECK_SAME(at(find(process, "/tile_list", "name", "signer"), "/kind"), "gate");
+	CHECK_SAME(at(find(process, "/rights", "name", "signer"), "/rights"), "oc");
+	CHECK_SAME(at(find(process, "/threads", "tid", pid_of(child)), "/unlocked"), "0");
+	expect(0, finish(child));
+
+	text = expect(0, RUN(UTILECTL, "events", "--no-follow", "--pid", pid_of(child)));
+	CHECK_HAS(text, " zlib (sandbox) ");
+	CHECK_HAS(text, "confined    end-call      reached outside the sandbox: 0x");
+	CHECK_HAS(text, "syscall     end-call      forbidden system call 11: 0x");
+	CHECK_HAS(text, " signer (gate) ");
+	CHECK_HAS(text, "forbidden system call 2: fork_at_once() in utile-test");
+
+	text = expect(0, RUN(UTILECTL, "events", "--json", "--no-follow", "--pid", pid_of(child)));
+	event = parse(strstr(text, "{\"seq\"") ?: "");
+	CHECK_SAME(at(event, "/kind"), "sandbox");
+	CHECK_SAME(at(event, "/cause"), "confined");
+	CHECK_HAS(text, "\"syscall\":11,");
 }
 
 TEST_ROOT(events_show_losses)

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* A hardened program that breaks the rules on request. It takes each argument as a step. */
 #include <err.h>
+#include <errno.h>
+#include <linux/utile.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <utile.h>
 
@@ -16,6 +21,7 @@ void make_message(void);
 void *producer(void *name);
 void *a_start_function_with_a_very_long_name(void *name);
 char peek(const volatile char *address);
+void fork_at_once(void);
 
 static sem_t ready;
 static char *volatile message;
@@ -29,6 +35,13 @@ __attribute__((noinline)) void make_message(void)
 __attribute__((noinline)) char peek(const volatile char *address)
 {
 	return *address;
+}
+
+__attribute__((naked)) void fork_at_once(void)
+{
+	__asm__("movs r7, #2\n"
+		"svc #0\n"
+		"udf #0");
 }
 
 static __attribute__((noreturn)) void serve(const char *name)
@@ -77,6 +90,55 @@ static void read_locked_tile(const char *name, int times)
 	}
 }
 
+static int operate(unsigned long op, unsigned long a, uintptr_t b, unsigned long c)
+{
+	const int result = prctl(PR_UTILE, op, a, b, c);
+
+	if (result < 0)
+		err(1, "operation %lu", op);
+	return result;
+}
+
+/* Leaves a sandbox that has read the program's memory, and then tried to exec. */
+static void break_out(const char *name)
+{
+	/* In the ARM instruction set: ldr r0, [r0]; svc #0 */
+	static const uint32_t code[] = { 0xe5900000, 0xef000000 };
+	const int id = operate(UTILE_OP_CREATE_SANDBOX, (uintptr_t)name, 0, 0);
+	struct utile_map_attr map = { .len = 4096, .prot = PROT_READ | PROT_WRITE };
+	struct utile_copy_attr copy = { .outside = (uintptr_t)code, .len = sizeof(code) };
+	struct utile_run_attr run = { .regs.r = { (uintptr_t)&ready, [7] = SYS_execve } };
+
+	operate(UTILE_OP_MAP, id, (uintptr_t)&map, sizeof(map));
+	copy.inside = map.addr;
+	operate(UTILE_OP_COPY_IN, id, (uintptr_t)&copy, sizeof(copy));
+	map.prot = PROT_READ | PROT_EXEC;
+	operate(UTILE_OP_PROTECT_PAGES, id, (uintptr_t)&map, sizeof(map));
+	for (size_t offset = 0; offset < sizeof(code); offset += sizeof(*code)) {
+		run.regs.r[15] = map.addr + offset;
+		operate(UTILE_OP_RUN, id, (uintptr_t)&run, sizeof(run));
+	}
+	operate(UTILE_OP_REPORT, id, SYS_execve, run.regs.r[15]);
+}
+
+/* Leaves a gate whose function has tried to fork. */
+static void misbehave_in_gate(const char *name)
+{
+	const int id = utile_create_named(name);
+	const char *page = utile_mmap(id, NULL, 4096, PROT_READ | PROT_WRITE);
+	const struct utile_gate_attr gate = {
+		.entry = (uintptr_t)fork_at_once,
+		.exit = (uintptr_t)fork_at_once,
+		.stack = (uintptr_t)page + 2048,
+		.tls = (uintptr_t)page + 2048,
+		.nr_stacks = 1,
+	};
+
+	operate(UTILE_OP_SEAL, id, (uintptr_t)&gate, sizeof(gate));
+	if (prctl(PR_UTILE, UTILE_OP_CALL, id, 0UL, 0UL) != -1 || errno != ENOSYS)
+		errx(1, "the gate's call was not ended");
+}
+
 static void take(const char *step)
 {
 	const char *value = strchr(step, '=') ? strchr(step, '=') + 1 : "";
@@ -91,6 +153,10 @@ static void take(const char *step)
 		peek(local);
 	} else if (!strncmp(step, "tile=", 5)) {
 		read_locked_tile(value, 1);
+	} else if (!strncmp(step, "sandbox=", 8)) {
+		break_out(value);
+	} else if (!strncmp(step, "gate=", 5)) {
+		misbehave_in_gate(value);
 	} else if (!strcmp(step, "storm")) {
 		read_locked_tile("storm", STORM);
 	} else if (!strcmp(step, "unwatched-storm")) {
