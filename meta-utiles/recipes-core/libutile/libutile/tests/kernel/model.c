@@ -164,7 +164,9 @@ static void check_inheritance(const struct object *before)
 			check_one((struct operation){ OP_UNLOCK, .id = old->id });
 		for (int i = 0; i < old->nr_pages; i++)
 			if (model_find(old->id))
-				check_one((struct operation){ OP_READ, .id = old->id, .page = i,
+				check_one((struct operation){ old->kind == GATE ? OP_CALL : OP_READ,
+							      old->id, .deed = DEED_READ,
+							      .aim = old->id, .page = i,
 							      .addr = old->pages[i].addr });
 			else
 				CHECK_UNMAPPED(old->pages[i].addr);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Everything at once, on every CPU: evictions, each way of taking access away, kills, forks, thread
- * and process exits, private stacks and signals. soak/board.h says how a wrong read is recognized.
+ * and process exits, private stacks, gates, sandboxes and signals. soak/board.h says how a wrong
+ * read is recognized.
  * UTILE_TEST_COUNT is the number of steps. They come in rounds, each in a new process.
  */
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #include "support/charge.h"
 #include "support/child.h"
 #include "support/pack.h"
+#include "support/policy.h"
 #include "support/securityfs.h"
 #include "support/settings.h"
 
@@ -22,6 +24,8 @@
 /* More tiles in all than the slots that packed tiles are spread over, so that some share one. */
 #define BOARDS_EACH 12
 #define READS_IN_A_ROW 200
+/* An errand reads much faster, and should last long enough to be overtaken. */
+#define READS_INSIDE 100000
 #define SMALL_STACK (64 * KIB)
 
 #define DEBUGFS(name) "/sys/kernel/debug/" name
@@ -29,11 +33,14 @@
 
 #define FOR_EACH_COUNTER(X)                                                                        \
 	X(allowed_reads) X(denied_reads) X(closings) X(kills) X(passed_on) X(threads) X(forks)     \
-	X(copies_read) X(private_calls) X(signals) X(evictions)
+	X(copies_read) X(private_calls) X(signals) X(evictions) X(gate_calls) X(runs)              \
+	X(shared_runs)
 #define COUNTER_FIELD(name) atomic_int name;
 
 static struct {
 	FOR_EACH_COUNTER(COUNTER_FIELD)
+	/* These take luck, or a long run. */
+	atomic_int cancellations, interruptions;
 	atomic_int wrong_reads;
 } *tally;
 
@@ -48,8 +55,12 @@ static _Atomic(struct board *) last_opened[NR_CPUS];
 static _Atomic(uint32_t *) stack_words[NR_CPUS];
 static atomic_int members_done;
 static int scratch;
+/* It has fewer stacks than there are members. */
+static int common_gate;
 
 static _Thread_local struct member *self;
+/* In which the member reads boards that are tiles. */
+static _Thread_local struct sandbox own_box;
 
 static void name_round(void)
 {
@@ -70,6 +81,14 @@ static void wrong_read(const uint32_t *word, int owner)
 }
 
 /* Returns whether it found an open board. @reader is the member whose secrets it may see, or -1. */
+static bool judge(const uint32_t *word, uint32_t value, int reader)
+{
+	for (int owner = 0; owner < NR_CPUS; owner++)
+		if (owner != reader && value == secret_at(word, owner))
+			wrong_read(word, owner);
+	return value == OPEN_TEXT;
+}
+
 static bool peek(uint32_t *word, int reader)
 {
 	const struct probe probe = probe_call(load, word);
@@ -78,10 +97,44 @@ static bool peek(uint32_t *word, int reader)
 		tally->denied_reads++;
 		return false;
 	}
-	for (int owner = 0; owner < NR_CPUS; owner++)
-		if (owner != reader && (uint32_t)probe.value == secret_at(word, owner))
-			wrong_read(word, owner);
-	return probe.value == OPEN_TEXT;
+	return judge(word, probe.value, reader);
+}
+
+/* The board may be closed, relabelled or replaced by one of another kind at any moment. */
+static void check_refusal(void)
+{
+	tally->cancellations += errno == ECANCELED;
+	CHECK(errno == ECANCELED || errno == EPERM || errno == ENOENT || errno == EINVAL ||
+	      errno == EACCES || errno == EFAULT || errno == ENOMEM);
+}
+
+/* What the function saw counts even if its call was cancelled. */
+static bool watch_in_gate(int gate, uint32_t *word, int reader)
+{
+	uint32_t seen = 0;
+
+	if (gate_errand(gate, ERRAND(watch, word, OPEN_TEXT, READS_INSIDE, &seen)))
+		check_refusal();
+	else
+		tally->gate_calls++;
+	return judge(word, seen, reader);
+}
+
+static bool watch_in_sandbox(struct sandbox box, int shared, uint32_t *word, int reader)
+{
+	struct utile_run_attr run = sandbox_start(box, ERRAND(watch, word, OPEN_TEXT, READS_INSIDE));
+	int exit;
+
+	run.shared = shared;
+	while ((exit = sandbox_run(box.id, &run)) == UTILE_EXIT_INTERRUPT)
+		tally->interruptions++;
+	if (exit < 0)
+		check_refusal();
+	else if (exit == UTILE_EXIT_SYSCALL)
+		++*(shared ? &tally->shared_runs : &tally->runs);
+	else
+		CHECK_EQ(exit, UTILE_EXIT_FAULT);
+	return judge(word, run.regs.r[4], reader);
 }
 
 static bool watch(const struct board *board, int reader)
@@ -89,7 +142,12 @@ static bool watch(const struct board *board, int reader)
 	uint32_t *word = board->word;
 	int reads = 0;
 
-	TILE_OP(UNLOCK, board->id);
+	if (board->kind == BOARD_GATE)
+		watch_in_gate(board->id, word, reader);
+	else if (board->kind == BOARD_SANDBOX)
+		watch_in_sandbox(board_sandbox(board), 0, word, reader);
+	else
+		TILE_OP(UNLOCK, board->id);
 	while (reads < READS_IN_A_ROW && peek(word, reader))
 		reads++;
 	tally->allowed_reads += reads > 0;
@@ -112,6 +170,20 @@ static struct board *others_board(void)
 static void read_board(void)
 {
 	watch(others_board(), self->index);
+}
+
+/* From inside something else, where a tile is in reach only for as long as it is outside. */
+static void read_board_from_inside(void)
+{
+	const struct board *board = others_board();
+	const int id = board->id;
+
+	if (TILE_OP(UNLOCK, id) == -1)
+		return;
+	if (pick(self, 2))
+		watch_in_gate(common_gate, board->word, self->index);
+	else
+		watch_in_sandbox(own_box, id, board->word, self->index);
 }
 
 static void read_stack(void)
@@ -146,7 +218,7 @@ static void renew(void)
 static void pass_on(void)
 {
 	static const int ops[] = { UTILE_OP_TRANSFER, UTILE_OP_GRANT, UTILE_OP_VIEW_ADD };
-	const struct utile_cap_attr cap = { others_board()->id, UTILE_READ };
+	const struct utile_cap_attr cap = board_cap(others_board());
 	const int op = ops[pick(self, ARRAY_SIZE(ops))];
 	const int target = op == UTILE_OP_VIEW_ADD ? UTILE_PROCESS :
 						     team.members[other_member()].peer->tid;
@@ -176,7 +248,7 @@ static void *short_life(void *board)
 static void start_thread(void)
 {
 	struct board *board = others_board();
-	const struct utile_cap_attr cap = { board->id, UTILE_READ };
+	const struct utile_cap_attr cap = board_cap(board);
 	pthread_attr_t attr;
 	pthread_t thread;
 
@@ -208,7 +280,9 @@ static void fork_and_read(void)
 			for (int i = 0; i < BOARDS_EACH; i++) {
 				const struct board *board = &boards[owner][i];
 
-				if (TILE_OP(UNLOCK, board->id) != -1)
+				if (board->kind == BOARD_GATE)
+					watch_in_gate(board->id, board->word, self->index);
+				else if (TILE_OP(UNLOCK, board->id) != -1)
 					tally->copies_read += peek(board->word, self->index);
 			}
 		}
@@ -274,9 +348,10 @@ static void act(void)
 		void (*run)(void);
 		unsigned int percent;
 	} actions[] = {
-		{ read_board, 35 },  { open_or_close, 25 }, { pass_on, 10 },
+		{ read_board, 27 },  { open_or_close, 25 }, { pass_on, 10 },
 		{ send_signal, 10 }, { renew, 5 },	    { call_in_private, 5 },
 		{ read_stack, 4 },   { start_thread, 4 },   { fork_and_read, 2 },
+		{ read_board_from_inside, 8 },
 	};
 	unsigned int roll = pick(self, 100), i = 0;
 
@@ -291,6 +366,7 @@ static void set_up_member(struct member *member)
 		return;
 	self = member;
 	name_round();
+	own_box = sandbox_new();
 	self->seed = stream_seed(round_number * NR_CPUS + self->index);
 	for (int i = 0; i < BOARDS_EACH; i++)
 		board_renew(&boards[self->index][i], self);
@@ -332,6 +408,15 @@ static void set_failure_rate(void)
 	}
 }
 
+static void make_common_gate(void)
+{
+	const struct tile tile = tile_new(PAGE, PROT_RW);
+
+	CHECK_OK(CAP_OP(VIEW_ADD, tile.id, UTILE_READ, UTILE_PROCESS));
+	CHECK_OK(gate_seal(tile.id, tile.mem));
+	common_gate = tile.id;
+}
+
 static void run_round(void)
 {
 	const struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
@@ -343,6 +428,7 @@ static void run_round(void)
 	if (child_fork(&child)) {
 		CHECK_OK(sigaction(SIGUSR1, &action, NULL));
 		scratch = open_scratch_file();
+		make_common_gate();
 		if (round_number % 2)
 			use_slots(SLOTS_BEFORE_PACKING);
 		team_start(&team, NR_CPUS);
@@ -365,6 +451,8 @@ static void soak(void)
 		run_round();
 	test_note("in %d rounds:" FOR_EACH_COUNTER(COUNTER_FORMAT),
 		  rounds FOR_EACH_COUNTER(COUNTER_VALUE));
+	test_note("calls and runs: %d cancelled, %d interrupted", tally->cancellations,
+		  tally->interruptions);
 	FOR_EACH_COUNTER(CHECK_COUNTER)
 }
 

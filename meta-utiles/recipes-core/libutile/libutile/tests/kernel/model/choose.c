@@ -8,7 +8,7 @@
 /* How many objects are looked at in search of a fitting one. */
 #define TRIES 24
 
-enum group { BASIC, LABELS, VIEWS, GRANTS, LIFE, HANDLERS, NR_GROUPS };
+enum group { BASIC, LABELS, VIEWS, GRANTS, LIFE, HANDLERS, GATES, SANDBOXES, NR_GROUPS };
 
 #define OPERATION_ODDS(name, weight, group, can_fail) { weight, group },
 static const struct {
@@ -160,7 +160,9 @@ static int some_protection(void)
 static unsigned int some_rights(const struct object *object, bool gives)
 {
 	if (!object || one_in(40))
-		return one_in(8) ? 0x40 : below(0x40);
+		return one_in(8) ? UTILE_CALL << 1 : below(UTILE_CALL << 1);
+	if (object->kind & (GATE | SANDBOX))
+		return ONE_OF(UTILE_CALL, UTILE_CALL, UTILE_OWN, UTILE_CALL | UTILE_OWN);
 	if (object->kind == TAG)
 		return ONE_OF(UTILE_PLUS, UTILE_PLUS, UTILE_MINUS, UTILE_PLUS | UTILE_MINUS);
 	if (object->kind == VIEW)
@@ -220,20 +222,34 @@ static void aim_at_grant(const struct thread *self, struct operation *op)
 	}
 }
 
-static bool choose_access(const struct thread *self, struct operation *op)
+static const struct object *some_memory(const struct thread *self)
 {
-	struct wish wish = { TILE, .with_pages = true };
-	const struct object *tile;
+	struct wish wish = { one_in(4) ? MEMORY_KINDS : TILE, .with_pages = true };
 
 	wish.rights = one_in(8) ? 0 : RIGHTS_ALL;
 	wish.unlocked = !one_in(4);
-	tile = find_fitting(self, wish);
-	if (!tile)
+	return find_fitting(self, wish);
+}
+
+/* Picks a page, and a value to write. Returns false if there is none. */
+static bool aim_at(const struct object *object, struct operation *op)
+{
+	if (!object || !object->nr_pages)
+		return false;
+	op->aim = object->id;
+	op->page = (int)below(object->nr_pages);
+	op->addr = object->pages[op->page].addr;
+	op->arg = 1 + (int)below(255);
+	return true;
+}
+
+static bool choose_access(const struct thread *self, struct operation *op)
+{
+	const struct object *tile = some_memory(self);
+
+	if (!aim_at(tile, op))
 		return false;
 	op->id = tile->id;
-	op->page = (int)below(tile->nr_pages);
-	op->addr = tile->pages[op->page].addr;
-	op->arg = 1 + (int)below(255);
 	/* A page that has never been written holds no function. */
 	if (op->code == OP_EXECUTE && !tile->pages[op->page].value &&
 	    !model_denial(self, tile, op->page, UTILE_EXEC))
@@ -241,9 +257,43 @@ static bool choose_access(const struct thread *self, struct operation *op)
 	return true;
 }
 
+static bool choose_deed(const struct thread *self, struct operation *op)
+{
+	const enum kind kind = op->code == OP_CALL ? GATE : SANDBOX;
+	const struct object *inside, *aim;
+
+	op->id = some_id(self, (struct wish){ kind, .rights = UTILE_CALL });
+	inside = model_find(op->id);
+	op->errands = inside ? inside->errands : NULL;
+	if (kind == SANDBOX && one_in(2))
+		op->target = some_id(self, (struct wish){ TILE, UTILE_READ, true, .with_pages = true });
+	op->deed = ONE_OF(DEED_READ, DEED_READ, DEED_READ, DEED_WRITE, DEED_WRITE, DEED_WRITE,
+			  DEED_EXECUTE, DEED_ELIGIBLE, DEED_INELIGIBLE, DEED_RETURN);
+	if (op->deed > DEED_EXECUTE) {
+		op->arg = kind == GATE ? ONE_OF(0, INT32_MAX, -EDOM, -511, -512, INT32_MIN) : 7;
+		return true;
+	}
+	aim = one_in(3) ? some_memory(self) : model_find(op->target && one_in(2) ? op->target : op->id);
+	if (!aim_at(aim, op) && !aim_at(some_memory(self), op))
+		return false;
+	/* A page that has never been written holds no function. */
+	if (op->deed == DEED_EXECUTE && !model_find(op->aim)->pages[op->page].value)
+		op->deed = DEED_WRITE;
+	return true;
+}
+
+/* An id of these kinds for the operation, and a page that is mostly one of its own. */
+static bool choose_own_page(const struct thread *self, struct operation *op, enum kind kinds)
+{
+	op->id = some_id(self, (struct wish){ kinds, UTILE_OWN, true, .with_pages = true });
+	if (!one_in(10) && aim_at(model_find(op->id), op))
+		return true;
+	return aim_at(find_fitting(self, (struct wish){ MEMORY_KINDS, .with_pages = true }), op);
+}
+
 static bool choose_map(const struct thread *self, struct operation *op)
 {
-	struct wish wish = { TILE, UTILE_ALLOC | UTILE_OWN, true, .without_pages = true };
+	struct wish wish = { TILE | SANDBOX, UTILE_ALLOC | UTILE_OWN, true, .without_pages = true };
 	const struct object *tile = one_in(4) ? NULL : find_fitting(self, wish);
 
 	wish.without_pages = false;
@@ -252,19 +302,6 @@ static bool choose_map(const struct thread *self, struct operation *op)
 	op->page = ONE_OF(1, 1, 2);
 	tile = model_find(op->id);
 	return !tile || tile->nr_pages + op->page <= MAX_PAGES;
-}
-
-static bool choose_unmap(const struct thread *self, struct operation *op)
-{
-	const struct object *tile;
-
-	op->id = some_id(self, (struct wish){ TILE, UTILE_OWN, true, .with_pages = true });
-	tile = model_find(op->id);
-	if (!tile || !tile->nr_pages || one_in(10))
-		tile = find_fitting(self, (struct wish){ TILE, .with_pages = true });
-	if (tile)
-		op->addr = tile->pages[below(tile->nr_pages)].addr;
-	return tile;
 }
 
 static void choose_label(const struct thread *self, struct operation *op)
@@ -316,6 +353,7 @@ static bool choose_arguments(const struct thread *self, struct operation *op)
 	case OP_CREATE:
 	case OP_CREATE_TAG:
 	case OP_CREATE_VIEW:
+	case OP_CREATE_SANDBOX:
 		op->arg = some_name();
 		return live_objects() < nr_objects;
 	case OP_KILL:
@@ -339,7 +377,7 @@ static bool choose_arguments(const struct thread *self, struct operation *op)
 	case OP_MAP:
 		return choose_map(self, op);
 	case OP_UNMAP:
-		return choose_unmap(self, op);
+		return choose_own_page(self, op, TILE | SANDBOX);
 	case OP_PROTECT:
 		op->id = some_id(self, (struct wish){ TILE, UTILE_OWN, .unlocked = true });
 		op->arg = one_in(10) ? PROT_NONE : some_protection();
@@ -366,11 +404,11 @@ static bool choose_arguments(const struct thread *self, struct operation *op)
 	case OP_VIEW_ADD:
 	case OP_VIEW_REMOVE:
 		op->target = some_view(self);
-		return fill_list(self, op, (struct wish){ TILE | TAG, .rights = ~0U },
+		return fill_list(self, op, (struct wish){ ANY_KIND & ~VIEW, .rights = ~0U },
 				 op->code == OP_VIEW_ADD);
 	case OP_VIEW_GET:
 		op->target = some_view(self);
-		op->id = some_id(self, (struct wish){ .kinds = TILE | TAG });
+		op->id = some_id(self, (struct wish){ .kinds = ANY_KIND & ~VIEW });
 		return true;
 	case OP_SET_LABEL:
 		choose_label(self, op);
@@ -390,6 +428,25 @@ static bool choose_arguments(const struct thread *self, struct operation *op)
 		return true;
 	case OP_SIGNAL:
 		op->target = some_tid(self);
+		return true;
+	case OP_SEAL:
+		return choose_own_page(self, op, TILE);
+	case OP_CALL:
+	case OP_RUN:
+		return choose_deed(self, op);
+	case OP_ALLOW:
+	case OP_REPORT:
+		op->id = some_id(self, (struct wish){ SANDBOX, .rights = ~0U });
+		op->deed = one_in(8) ? DEED_INELIGIBLE : DEED_ELIGIBLE;
+		op->arg = op->deed == DEED_ELIGIBLE ? ONE_OF(0, 1, 1, 1, 1, 2) : 1;
+		return true;
+	case OP_COPY_IN:
+	case OP_COPY_OUT:
+		return choose_own_page(self, op, SANDBOX);
+	case OP_PROTECT_PAGES:
+		if (!choose_own_page(self, op, SANDBOX))
+			return false;
+		op->arg = one_in(10) ? PROT_NONE : some_protection();
 		return true;
 	case OP_CLONE:
 		if (!model_free_thread() || !fill_list(self, op, held, true))

@@ -18,8 +18,10 @@ static const struct {
 	bool can_fail;
 } facts[] = { FOR_EACH_OPERATION(OPERATION_FACTS) };
 
-static const int errors[] = { EINVAL, ENOENT, EPERM, EACCES, EXDEV, ESRCH, EBUSY, EOPNOTSUPP };
-static const char *const causes[] = { "no-right", "locked", "label", "protection" };
+static const int errors[] = {
+	EINVAL, ENOENT, EPERM, EACCES, EXDEV, ESRCH, EBUSY, EOPNOTSUPP, ENOSYS, ERANGE,
+};
+static const char *const causes[] = { CAUSES };
 
 static struct counts {
 	int total;
@@ -63,9 +65,10 @@ static void show(int index)
 	for (int i = 0; i < op->count; i++)
 		len += snprintf(list + len, sizeof(list) - len, " %d:%#x", op->list[i].id,
 				op->list[i].rights);
-	test_note("%4d: %d %s id=%d target=%d arg=%d change=%d page=%d [%s ] made=%d: %s, %#x",
+	test_note("%4d: %d %s id=%d target=%d arg=%d change=%d deed=%d aim=%d page=%d [%s ] made=%d: %s, %#x",
 		  index, entry->tid, facts[op->code].name, op->id, op->target, op->arg, op->change,
-		  op->page, list, op->made, error_name(entry->error), entry->value);
+		  op->deed, op->aim, op->page, list, op->made, error_name(entry->error),
+		  entry->value);
 }
 
 static bool names(const struct operation *op, int id)
@@ -80,7 +83,8 @@ static bool names(const struct operation *op, int id)
 static bool bears_on(const struct entry *entry, const struct entry *last)
 {
 	const enum code code = entry->op.code;
-	bool related = names(&entry->op, last->op.id) || names(&entry->op, last->op.target);
+	bool related = names(&entry->op, last->op.id) || names(&entry->op, last->op.target) ||
+		       names(&entry->op, last->op.aim);
 
 	if (entry->error || code == OP_GET || code == OP_READ || code == OP_EXECUTE)
 		return false;
@@ -108,7 +112,7 @@ static bool agree(const struct outcome *got, const struct outcome *expected)
 	if (expected->error)
 		return got->error &&
 		       (got->error == expected->error || got->error == expected->other_error) &&
-		       (!got->cause || strcmp(got->cause, expected->cause) == 0);
+		       (!got->cause || !expected->cause || strcmp(got->cause, expected->cause) == 0);
 	return !got->error && got->value == expected->value &&
 	       got->label.count == expected->label.count &&
 	       memcmp(got->label.tags, expected->label.tags, got->label.count * sizeof(int)) == 0;
@@ -152,7 +156,9 @@ void history_check_coverage(void)
 	int failed = 0;
 
 	for (int code = 0; code < NR_CODES; code++) {
-		enough &= is_common(facts[code].name, "succeeded", counts->succeeded[code]);
+		/* It succeeds only as the end of a call. */
+		if (code != OP_RETURN)
+			enough &= is_common(facts[code].name, "succeeded", counts->succeeded[code]);
 		if (facts[code].can_fail)
 			enough &= is_common(facts[code].name, "failed", counts->failed[code]);
 		failed += counts->failed[code];

@@ -17,6 +17,7 @@
 #define FOR_EACH_OPERATION(X)                                                                      \
 	X(CREATE, 26, BASIC, true) /* arg: the name's number, or -1 for a bad name */              \
 	X(CREATE_TAG, 6, LABELS, true)                                                             \
+	X(CREATE_SANDBOX, 5, SANDBOXES, true) /* errands */                                        \
 	X(CREATE_VIEW, 6, VIEWS, true)                                                             \
 	X(KILL, 10, BASIC, true) /* id */                                                          \
 	X(LOCK, 20, BASIC, true)                                                                   \
@@ -46,6 +47,15 @@
 	X(SET_FORK, 16, BASIC, true) /* id, arg */                                                 \
 	X(SET_OPTION, 4, BASIC, true) /* target: the option, arg */                                \
 	X(SIGNAL, 8, LABELS, true) /* target: a tid */                                             \
+	X(SEAL, 7, GATES, true) /* id, addr: a page for the stacks */                              \
+	X(CALL, 60, GATES, true) /* id, deed, and what that uses */                                \
+	X(RETURN, 1, GATES, true) /* outside any gate */                                           \
+	X(RUN, 60, SANDBOXES, true) /* as CALL, and errands, target: the shared tile */            \
+	X(ALLOW, 8, SANDBOXES, true) /* id, deed, arg */                                           \
+	X(REPORT, 4, SANDBOXES, true) /* id */                                                     \
+	X(COPY_IN, 12, SANDBOXES, true) /* id, aim, page, addr, arg: the value */                  \
+	X(COPY_OUT, 12, SANDBOXES, true)                                                           \
+	X(PROTECT_PAGES, 8, SANDBOXES, true) /* the same, but arg: protection */                   \
 	X(COUNT_TILES, 5, BASIC, false)                                                            \
 	X(COUNT_PAGES, 5, BASIC, false)                                                            \
 	X(DROP_ALL, 2, LIFE, false)                                                                \
@@ -60,6 +70,19 @@
 #define OPERATION_CODE(name, weight, group, can_fail) OP_##name,
 enum code { FOR_EACH_OPERATION(OPERATION_CODE) NR_CODES };
 
+/* What the code in a gate or a sandbox does. */
+enum deed {
+	/* To a page of the object @aim, as the operations of these names do. */
+	DEED_READ = UTILE_READ,
+	DEED_WRITE = UTILE_WRITE,
+	DEED_EXECUTE = UTILE_EXEC,
+	/* System calls. The first is gettid(). */
+	DEED_ELIGIBLE,
+	DEED_INELIGIBLE,
+	/* Returns @arg. */
+	DEED_RETURN,
+};
+
 struct operation {
 	enum code code;
 	int id;
@@ -69,6 +92,10 @@ struct operation {
 	int page;
 	/* Where MAP put the pages, or else the address to use. */
 	unsigned char *addr;
+	enum deed deed;
+	int aim;
+	/* The page of code that every sandbox gets at its creation. */
+	unsigned char *errands;
 	/* The id or tid that the kernel chose. */
 	int made;
 	int count;
@@ -79,6 +106,8 @@ struct label {
 	int count;
 	int tags[UTILE_LABEL_MAX + LIST_MAX]; /* ascending */
 };
+
+#define CAUSES "no-right", "locked", "label", "protection", "confined", "syscall"
 
 struct outcome {
 	/* A denied access is EFAULT, from user mode too. */

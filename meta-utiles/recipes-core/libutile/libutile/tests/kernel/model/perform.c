@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../support/gate.h"
+#include "../support/sandbox.h"
 #include "../support/securityfs.h"
-#include "../support/tile.h"
 
 /* A page's value is a function that returns it, so all three kinds of access see the same. */
 #define CODE_SIZE 8
@@ -19,7 +20,7 @@ static struct utile_stats_attr base;
 /* Of this thread's latest violation. */
 static const char *recorded_cause(void)
 {
-	static const char *const causes[] = { "no-right", "locked", "label", "protection" };
+	static const char *const causes[] = { CAUSES };
 	static char text[4 * KIB];
 	const char *cause = "none";
 	ssize_t len;
@@ -138,6 +139,51 @@ static int get_label(const struct operation *op, struct label *label)
 	return 0;
 }
 
+static int create_sandbox(struct operation *op)
+{
+	if (created(op, TILE_OP(CREATE_SANDBOX, name_of(op))))
+		return -1;
+	op->errands = sandbox_add_code(op->made);
+	CHECK_OK(op->errands);
+	return 0;
+}
+
+static int syscall_of(const struct operation *op)
+{
+	return op->deed == DEED_ELIGIBLE ? SYS_gettid : SYS_munmap;
+}
+
+static struct errand errand_of(const struct operation *op)
+{
+	switch (op->deed) {
+	case DEED_READ:
+		return ERRAND(load, op->addr);
+	case DEED_WRITE:
+		return ERRAND(store_code, op->addr, op->arg);
+	case DEED_EXECUTE:
+		return ERRAND_JUMP(op->addr);
+	case DEED_RETURN:
+		return ERRAND(return, op->arg);
+	default:
+		return ERRAND_SYSCALL(syscall_of(op));
+	}
+}
+
+static int copy_in(const struct operation *op)
+{
+	static _Alignas(uint32_t) unsigned char code[CODE_SIZE];
+
+	write_code(code, op->arg);
+	return sandbox_copy_in(op->id, op->addr, code, CODE_SIZE);
+}
+
+static int copy_out(const struct operation *op)
+{
+	unsigned char value = 0;
+
+	return sandbox_copy_out(op->id, op->addr, &value, 1) ? -1 : value;
+}
+
 /* Returns the value, or -1 with errno. */
 static int call(struct operation *op, struct label *label)
 {
@@ -154,6 +200,8 @@ static int call(struct operation *op, struct label *label)
 		return created(op, TILE_OP(CREATE_TAG, name_of(op)));
 	case OP_CREATE_VIEW:
 		return created(op, TILE_OP(CREATE_VIEW, name_of(op)));
+	case OP_CREATE_SANDBOX:
+		return create_sandbox(op);
 	case OP_KILL:
 		return TILE_OP(KILL, op->id);
 	case OP_LOCK:
@@ -212,6 +260,25 @@ static int call(struct operation *op, struct label *label)
 	case OP_SIGNAL:
 		/* One that is ignored, so that it starts no handler. */
 		return tgkill(getpid(), op->target, SIGURG);
+	case OP_SEAL:
+		return gate_seal(op->id, op->addr);
+	case OP_CALL:
+		return gate_errand(op->id, errand_of(op));
+	case OP_RETURN:
+		return TILE_OP(RETURN);
+	case OP_RUN:
+		return sandbox_errand((struct sandbox){ op->id, .code = op->errands }, op->target,
+				      errand_of(op));
+	case OP_ALLOW:
+		return TILE_OP(ALLOW, op->id, syscall_of(op), op->arg);
+	case OP_REPORT:
+		return TILE_OP(REPORT, op->id, SYS_munmap);
+	case OP_COPY_IN:
+		return copy_in(op);
+	case OP_COPY_OUT:
+		return copy_out(op);
+	case OP_PROTECT_PAGES:
+		return sandbox_protect(op->id, op->addr, PAGE, op->arg);
 	case OP_COUNT_TILES:
 		return (int)(tile_stats().tiles - base.tiles);
 	case OP_COUNT_PAGES:
@@ -232,7 +299,7 @@ struct outcome perform(struct operation *op)
 		out.value = result;
 	else
 		out.error = errno;
-	if (out.error == EFAULT)
+	if (out.error == EFAULT || out.error == ENOSYS)
 		out.cause = recorded_cause();
 	return out;
 }

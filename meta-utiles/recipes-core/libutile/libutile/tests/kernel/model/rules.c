@@ -7,8 +7,9 @@
 #include "harness.h"
 
 #define ACCESS (UTILE_READ | UTILE_WRITE | UTILE_EXEC)
-#define KNOWN_RIGHTS (ACCESS | UTILE_ALLOC | UTILE_OWN | UTILE_MEMBER)
+#define KNOWN_RIGHTS (ACCESS | UTILE_ALLOC | UTILE_OWN | UTILE_MEMBER | UTILE_CALL)
 #define CHAIN_MAX 16
+#define LOWEST_RESULT (-511)
 
 #define FOR_EACH(item, array, count)                                                               \
 	for (__typeof__(&(array)[0])(item) = (array); (item) < (array) + (count); (item)++)
@@ -120,6 +121,8 @@ static unsigned int rights_of_kind(enum kind kind)
 {
 	if (kind == TILE)
 		return ACCESS | UTILE_ALLOC | UTILE_OWN;
+	if (kind & (GATE | SANDBOX))
+		return UTILE_CALL | UTILE_OWN;
 	return kind == TAG ? UTILE_PLUS | UTILE_MINUS : UTILE_MEMBER | UTILE_OWN;
 }
 
@@ -246,10 +249,10 @@ static int check(const struct thread *self, int id, enum kind kinds, unsigned in
 	NEED(object, ENOENT);
 	NEED(object->kind & kinds, EINVAL);
 	NEED(!rights || (model_rights(self, object) & rights), EPERM);
-	if (object->kind != TILE)
-		return 0;
-	NEED(!(also & UNLOCKED) || model_is_unlocked(self, object), EACCES);
-	NEED(!(also & FLOW) || flows(self->labels, object->labels), EXDEV);
+	if (object->kind == TILE)
+		NEED(!(also & UNLOCKED) || model_is_unlocked(self, object), EACCES);
+	if (object->kind & (TILE | GATE))
+		NEED(!(also & FLOW) || flows(self->labels, object->labels), EXDEV);
 	return 0;
 }
 
@@ -303,8 +306,10 @@ static int create(const struct thread *self, const struct operation *op, enum ki
 	*object = (struct object){ .id = op->made, .kind = kind, .name = op->arg };
 	add_share(object, (struct share){ .tid = self->tid,
 					  .rights = rights_of_kind(kind) & ~UTILE_MEMBER });
-	if (kind == TILE) {
+	object->errands = op->errands;
+	if (kind & MEMORY_KINDS)
 		object->prot = ACCESS;
+	if (kind == TILE) {
 		memcpy(object->labels, self->labels, sizeof(object->labels));
 		set_lock(self, object, true);
 	}
@@ -321,12 +326,12 @@ static int map(const struct thread *self, const struct operation *op)
 	struct object *tile = model_find(op->id);
 
 	NEED(is_enforceable(op->arg), EINVAL);
-	TRY(check(self, op->id, TILE, UTILE_ALLOC | UTILE_OWN, UNLOCKED | FLOW));
+	TRY(check(self, op->id, TILE | SANDBOX, UTILE_ALLOC | UTILE_OWN, UNLOCKED | FLOW));
 	if (op->arg & PROT_EXEC) {
-		TRY(check(self, op->id, TILE, UTILE_EXEC | UTILE_OWN, 0));
+		TRY(check(self, op->id, TILE | SANDBOX, UTILE_EXEC | UTILE_OWN, 0));
 		NEED(!tile->packed, EOPNOTSUPP);
 	}
-	if (!tile->has_had_memory)
+	if (tile->kind == TILE && !tile->has_had_memory)
 		tile->packed = model.crowded && !(op->arg & PROT_EXEC);
 	tile->has_had_memory = true;
 	for (int i = 0; i < op->page; i++)
@@ -335,16 +340,21 @@ static int map(const struct thread *self, const struct operation *op)
 	return 0;
 }
 
+static struct page *page_at(struct object *object, const unsigned char *addr)
+{
+	for (int i = 0; object && i < object->nr_pages; i++)
+		if (object->pages[i].addr == addr)
+			return &object->pages[i];
+	return NULL;
+}
+
 static int unmap(const struct thread *self, const struct operation *op, struct outcome *out)
 {
 	struct object *tile = model_find(op->id);
-	struct page *page = NULL;
+	struct page *page = page_at(tile, op->addr);
 
-	for (int i = 0; tile && i < tile->nr_pages; i++)
-		if (tile->pages[i].addr == op->addr)
-			page = &tile->pages[i];
 	out->other_error = page ? 0 : EINVAL;
-	TRY(check(self, op->id, TILE, UTILE_OWN, UNLOCKED | FLOW));
+	TRY(check(self, op->id, TILE | SANDBOX, UTILE_OWN, UNLOCKED | FLOW));
 	NEED(page, EINVAL);
 	*page = tile->pages[--tile->nr_pages];
 	return 0;
@@ -363,16 +373,42 @@ static int protect(const struct thread *self, const struct operation *op)
 	return 0;
 }
 
+static const char *denial_of_thread(const struct thread *thread, const struct object *tile,
+				    unsigned int right)
+{
+	NEED(model_rights(thread, tile) & right, "no-right");
+	NEED(model_is_unlocked(thread, tile), "locked");
+	NEED(access_by_labels(thread, tile) & right, "label");
+	return NULL;
+}
+
+static const char *denial_of_page(const struct page *page, unsigned int right)
+{
+	return page->prot & right ? NULL : "protection";
+}
+
 const char *model_denial(const struct thread *thread, const struct object *tile, int page,
 			 unsigned int right)
 {
-	if (model.options[UTILE_OPT_VIOLATION] != UTILE_VIOLATION_AUDIT) {
-		NEED(model_rights(thread, tile) & right, "no-right");
-		NEED(model_is_unlocked(thread, tile), "locked");
-		NEED(access_by_labels(thread, tile) & right, "label");
-	}
-	NEED(tile->pages[page].prot & right, "protection");
-	return NULL;
+	const bool audited = model.options[UTILE_OPT_VIOLATION] == UTILE_VIOLATION_AUDIT &&
+			     tile->kind == TILE;
+	const char *cause = audited ? NULL : denial_of_thread(thread, tile, right);
+
+	return cause ? cause : denial_of_page(&tile->pages[page], right);
+}
+
+/* Makes the access, unless @out already has a cause for denying it. */
+static int use_page(struct page *page, const struct operation *op, unsigned int right,
+		    struct outcome *out)
+{
+	if (!out->cause)
+		out->cause = denial_of_page(page, right);
+	NEED(!out->cause, EFAULT);
+	if (right == UTILE_WRITE)
+		page->value = op->arg;
+	else
+		out->value = page->value;
+	return 0;
 }
 
 static int touch(const struct thread *self, const struct operation *op, unsigned int right,
@@ -381,11 +417,123 @@ static int touch(const struct thread *self, const struct operation *op, unsigned
 	struct object *tile = model_find(op->id);
 
 	out->cause = model_denial(self, tile, op->page, right);
-	NEED(!out->cause, EFAULT);
-	if (right == UTILE_WRITE)
-		tile->pages[op->page].value = op->arg;
-	else
-		out->value = tile->pages[op->page].value;
+	return use_page(&tile->pages[op->page], op, right, out);
+}
+
+/* Gates and sandboxes */
+
+static int seal(const struct thread *self, const struct operation *op, struct outcome *out)
+{
+	struct object *tile = model_find(op->id);
+
+	out->other_error = page_at(tile, op->addr) ? 0 : EINVAL;
+	TRY(check(self, op->id, TILE, UTILE_OWN, UNLOCKED | FLOW));
+	TRY(out->other_error);
+	tile->kind = GATE;
+	memset(tile->locks, 0, sizeof(tile->locks));
+	FOR_EACH_SHARE(share, tile)
+		share->rights = (share->rights & UTILE_OWN) |
+				(share->rights & UTILE_READ ? UTILE_CALL : 0);
+	return settle();
+}
+
+static int check_call(const struct thread *self, int id)
+{
+	TRY(check(self, id, GATE, UTILE_CALL, 0));
+	NEED(access_by_labels(self, model_find(id)) & UTILE_WRITE, EXDEV);
+	return 0;
+}
+
+static int call(const struct thread *self, const struct operation *op, struct outcome *out)
+{
+	struct object *aim = model_find(op->aim);
+
+	TRY(check_call(self, op->id));
+	switch (op->deed) {
+	case DEED_ELIGIBLE:
+		out->value = self->tid;
+		return 0;
+	case DEED_INELIGIBLE:
+		out->cause = "syscall";
+		return ENOSYS;
+	case DEED_RETURN:
+		NEED(op->arg >= LOWEST_RESULT, ERANGE);
+		NEED(op->arg >= 0, -op->arg);
+		out->value = op->arg;
+		return 0;
+	default:
+		if (op->aim != op->id)
+			out->cause = model_denial(self, aim, op->page, op->deed);
+		return use_page(&aim->pages[op->page], op, op->deed, out);
+	}
+}
+
+/* Whether the run's access is one that the shared tile admits. */
+static bool is_shared(const struct thread *self, const struct operation *op)
+{
+	const struct object *aim = model_find(op->aim);
+
+	return op->aim == op->target && op->deed != DEED_EXECUTE &&
+	       !denial_of_thread(self, aim, op->deed) &&
+	       !denial_of_page(&aim->pages[op->page], op->deed);
+}
+
+/* A run that stops at a system call counts as ENOSYS. */
+static int run(const struct thread *self, const struct operation *op, struct outcome *out)
+{
+	struct object *aim = model_find(op->aim);
+
+	TRY(check(self, op->id, SANDBOX, UTILE_CALL, 0));
+	if (op->target) {
+		NEED(!check(self, op->target, TILE, 0, 0), EACCES);
+		NEED(!denial_of_thread(self, model_find(op->target), UTILE_READ), EACCES);
+	}
+	switch (op->deed) {
+	case DEED_ELIGIBLE:
+		NEED(model_find(op->id)->allows_eligible, ENOSYS);
+		out->value = self->tid;
+		return 0;
+	case DEED_INELIGIBLE:
+		return ENOSYS;
+	case DEED_RETURN:
+		out->value = op->arg;
+		return 0;
+	default:
+		if (op->aim != op->id && !is_shared(self, op))
+			out->cause = "confined";
+		return use_page(&aim->pages[op->page], op, op->deed, out);
+	}
+}
+
+static int allow(const struct thread *self, const struct operation *op, struct outcome *out)
+{
+	out->other_error = op->deed == DEED_ELIGIBLE ? 0 : EOPNOTSUPP;
+	NEED(op->arg <= 1, EINVAL);
+	TRY(check(self, op->id, SANDBOX, UTILE_OWN, 0));
+	TRY(out->other_error);
+	model_find(op->id)->allows_eligible = op->arg;
+	return 0;
+}
+
+static int copy(const struct thread *self, const struct operation *op, unsigned int right,
+		struct outcome *out)
+{
+	struct page *page = page_at(model_find(op->id), op->addr);
+
+	TRY(check(self, op->id, SANDBOX, UTILE_OWN, 0));
+	NEED(page && !denial_of_page(page, right), EFAULT);
+	return use_page(page, op, right, out);
+}
+
+static int protect_pages(const struct thread *self, const struct operation *op, struct outcome *out)
+{
+	struct page *page = page_at(model_find(op->id), op->addr);
+
+	out->other_error = page ? 0 : EINVAL;
+	NEED(is_enforceable(op->arg), EINVAL);
+	TRY(check(self, op->id, SANDBOX, UTILE_OWN, 0));
+	NEED(page, EINVAL);
+	page->prot = op->arg;
 	return 0;
 }
 
@@ -469,7 +617,7 @@ static int pass(const struct thread *self, const struct operation *op, pid_t tid
 	int sources[LIST_MAX] = { 0 };
 
 	for (int i = 0; i < op->count; i++) {
-		TRY(check_cap(op->list[i], view ? TILE | TAG : ANY_KIND));
+		TRY(check_cap(op->list[i], view ? ANY_KIND & ~VIEW : ANY_KIND));
 		NEED(is_enforceable(rights_given(op->list[i])), EINVAL);
 		sources[i] = source_of(self, op->list[i]);
 		NEED(sources[i] >= 0, EPERM);
@@ -657,6 +805,8 @@ static bool reaches_child(const struct thread *self, const struct object *object
 
 	if (object->fork_mode == UTILE_FORK_ABSENT)
 		return false;
+	if (object->kind == GATE)
+		return !check_call(self, object->id);
 	return object->kind == TAG ? rights : rights & access_by_labels(self, object) & UTILE_READ;
 }
 
@@ -693,7 +843,8 @@ static int become_child(struct thread *self, pid_t tid)
 static int count(enum code what, struct outcome *out)
 {
 	FOR_EACH_OBJECT(object)
-		out->value += what == OP_COUNT_PAGES ? object->nr_pages : object->kind == TILE;
+		if (object->kind & MEMORY_KINDS)
+			out->value += what == OP_COUNT_TILES ? 1 : object->nr_pages + !!object->errands;
 	return 0;
 }
 
@@ -708,6 +859,8 @@ static int step(struct thread *self, const struct operation *op, struct outcome 
 		return create(self, op, TAG);
 	case OP_CREATE_VIEW:
 		return create(self, op, VIEW);
+	case OP_CREATE_SANDBOX:
+		return create(self, op, SANDBOX);
 	case OP_KILL:
 		TRY(check(self, op->id, ANY_KIND, UTILE_OWN, FLOW));
 		object->id = 0;
@@ -777,6 +930,23 @@ static int step(struct thread *self, const struct operation *op, struct outcome 
 			     flows(self->labels, find_thread(op->target)->labels),
 		     EPERM);
 		return 0;
+	case OP_SEAL:
+		return seal(self, op, out);
+	case OP_CALL:
+		return call(self, op, out);
+	case OP_RETURN:
+		return EINVAL;
+	case OP_RUN:
+		return run(self, op, out);
+	case OP_ALLOW:
+		return allow(self, op, out);
+	case OP_REPORT:
+		return check(self, op->id, SANDBOX, UTILE_CALL, 0);
+	case OP_COPY_IN:
+	case OP_COPY_OUT:
+		return copy(self, op, op->code == OP_COPY_IN ? UTILE_WRITE : UTILE_READ, out);
+	case OP_PROTECT_PAGES:
+		return protect_pages(self, op, out);
 	case OP_COUNT_TILES:
 	case OP_COUNT_PAGES:
 		return count(op->code, out);

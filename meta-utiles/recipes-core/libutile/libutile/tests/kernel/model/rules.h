@@ -16,7 +16,9 @@
 #define MAX_GRANTS 4096
 #define MAX_HANDLERS 3
 
-enum kind { TILE = 1, TAG = 2, VIEW = 4, ANY_KIND = 7 };
+enum kind { TILE = 1, TAG = 2, VIEW = 4, GATE = 8, SANDBOX = 16, ANY_KIND = 31 };
+
+#define MEMORY_KINDS (TILE | GATE | SANDBOX)
 
 /* On one object. Grants are known by their index, and OUTRIGHT is none. */
 struct grant {
@@ -55,6 +57,9 @@ struct object {
 	int prot;
 	bool has_had_memory;
 	bool packed;
+	/* Of a sandbox */
+	unsigned char *errands;
+	bool allows_eligible;
 	struct lock locks[MAX_THREADS];
 	struct label labels[2];
 	int nr_pages;

@@ -4,12 +4,16 @@
  * owner writes a secret on it once closing has returned, and wipes that before opening. So a
  * thread that ever sees another's secret has made a read that should have failed, and no reader
  * has to synchronize with the owner to know it.
+ *
+ * A board may also be a gate or a sandbox. Opening it gives the right to call, and every thread
+ * reaches its word by running an errand inside.
  */
 #ifndef SOAK_BOARD_H
 #define SOAK_BOARD_H
 
+#include "../support/gate.h"
+#include "../support/sandbox.h"
 #include "../support/team.h"
-#include "../support/tile.h"
 
 /* How a board is opened, and so how it is closed. */
 enum way {
@@ -24,10 +28,14 @@ enum way {
 	NR_WAYS,
 };
 
+enum board_kind { BOARD_TILE, BOARD_GATE, BOARD_SANDBOX };
+
 struct board {
-	/* For readers, who may see one of them ahead of the other. */
+	/* For readers, who may see one of them ahead of the others. */
 	atomic_int id;
 	_Atomic(uint32_t *) word;
+	_Atomic(enum board_kind) kind;
+	_Atomic(unsigned char *) errands;
 	/* For the owner */
 	bool is_open;
 	enum way way;
@@ -39,6 +47,10 @@ struct board {
 
 /* Depends on the address, so that a stray copy in ordinary memory does not pass for it. */
 uint32_t secret_at(const volatile uint32_t *word, int owner);
+
+/* What opening the board gives. */
+struct utile_cap_attr board_cap(const struct board *board);
+struct sandbox board_sandbox(const struct board *board);
 
 /* Makes a closed board, in place of the old one, which may be open. */
 void board_renew(struct board *board, struct member *owner);

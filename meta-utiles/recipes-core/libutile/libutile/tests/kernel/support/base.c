@@ -164,12 +164,22 @@ void await_sleep(pid_t tid)
 	AWAIT(strstr(read_text("/proc/%d/task/%d/stat", tid, tid), ") S "));
 }
 
-int open_userfaultfd(void)
+static int open_userfaultfd_with(int flags)
 {
-	const int fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+	const int fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | flags);
 
 	if (fd < 0 && errno == ENOSYS)
 		test_skip("there is no userfaultfd");
 	CHECK_OK(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
 	return fd;
+}
+
+int open_userfaultfd(void)
+{
+	return open_userfaultfd_with(UFFD_USER_MODE_ONLY);
+}
+
+int open_full_userfaultfd(void)
+{
+	return open_userfaultfd_with(0);
 }

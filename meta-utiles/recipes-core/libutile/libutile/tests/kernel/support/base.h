@@ -54,6 +54,8 @@ void touch_pages(unsigned char *mem, size_t len);
 int open_scratch_file(void);
 /* Skips the case if the kernel has none. */
 int open_userfaultfd(void);
+/* The same, but it holds up system calls too. That needs root. */
+int open_full_userfaultfd(void);
 /* Skips the case if @path does not exist. */
 void need_file(const char *path);
 /* The text is valid until the calling thread reads another file. */

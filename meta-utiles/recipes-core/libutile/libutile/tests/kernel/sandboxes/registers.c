@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/* The sandbox's registers are those in the structure, and the caller's are its own. */
+#include <sched.h>
+#include <string.h>
+
+#include "../support/handler.h"
+#include "checks.h"
+
+#define CPSR_MODE 0x1fU
+#define CPSR_USER 0x10U
+#define CPSR_SUPERVISOR 0x13U
+#define CPSR_THUMB 0x20U
+/* FIQ and IRQ */
+#define CPSR_MASKS 0xc0U
+#define CPSR_BIG_ENDIAN 0x200U
+/* N, Z, C, V, Q and GE */
+#define CPSR_FLAGS 0xf80f0000U
+
+/* Flush to zero, round towards zero, and two exceptions that have occurred. */
+#define SOME_FPSCR 0x01c00011U
+
+struct state {
+	uint32_t tls, tpidrurw, fpscr;
+};
+
+static struct state host_state(void)
+{
+	struct state state;
+
+	__asm__ volatile("mrc p15, 0, %0, c13, c0, 3\n"
+			 "mrc p15, 0, %1, c13, c0, 2\n"
+			 "vmrs %2, fpscr"
+			 : "=r"(state.tls), "=r"(state.tpidrurw), "=r"(state.fpscr));
+	return state;
+}
+
+/* A different value in every register, and a system call that is not allowed. */
+static struct utile_run_attr with_patterns(struct sandbox box, const unsigned char *code)
+{
+	struct utile_run_attr run = sandbox_start(box, ERRAND_JUMP(code));
+
+	for (int i = 0; i < REG_PC; i++)
+		run.regs.r[i] = 0x01010101U * (i + 1);
+	for (int i = 0; i < NR_VFP; i++)
+		run.regs.d[i] = 0x0101010101010101ULL * (i + 32) + 1;
+	run.regs.r[REG_SYSCALL] = SYS_errand_done;
+	run.regs.cpsr = CPSR_USER | CPSR_FLAGS;
+	run.regs.tls = 0x7151;
+	run.regs.tpidrurw = 0x7152;
+	run.regs.fpscr = SOME_FPSCR;
+	return run;
+}
+
+TEST(registers_come_back_as_they_went_in)
+{
+	const struct sandbox box = sandbox_new();
+	struct utile_run_attr run = with_patterns(box, errand_syscall);
+	struct utile_arm_regs expected = run.regs;
+
+	CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
+	expected.r[REG_PC] += 4;
+	CHECK_EQ(memcmp(&run.regs, &expected, sizeof(expected)), 0);
+}
+
+static void check_inverted(const struct utile_arm_regs *before, const struct utile_arm_regs *after)
+{
+	for (int i = 0; i < REG_PC; i++)
+		CHECK_EQ(after->r[i], ~before->r[i]);
+	for (int i = 0; i < NR_VFP; i++)
+		CHECK_EQ(after->d[i], ~before->d[i]);
+}
+
+TEST(the_code_has_its_registers_and_the_caller_keeps_its_own)
+{
+	const struct sandbox box = sandbox_new();
+	struct utile_run_attr run = with_patterns(box, errand_invert);
+	struct registers host = registers_to_raise(0), expected;
+	struct utile_arm_regs before;
+
+	run.regs.r[REG_SYSCALL] = ~SYS_errand_done;
+	before = run.regs;
+	host.core[0] = PR_UTILE;
+	host.core[1] = UTILE_OP_RUN;
+	host.core[2] = box.id;
+	host.core[3] = (uintptr_t)&run;
+	host.core[4] = sizeof(run);
+	host.core[REG_SYSCALL] = SYS_prctl;
+	expected = host;
+	expected.core[0] = UTILE_EXIT_SYSCALL;
+
+	syscall_with(&host);
+	CHECK_EQ(memcmp(&host, &expected, sizeof(host)), 0);
+	check_inverted(&before, &run.regs);
+}
+
+TEST(the_code_reads_the_state_that_it_is_given)
+{
+	const struct sandbox box = sandbox_new();
+	struct utile_run_attr run = with_patterns(box, errand_read_state);
+
+	run.regs.r[REG_LR] = (uintptr_t)sandbox_address(box, errand_done);
+	CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
+	CHECK_EQ(run.regs.r[0] & CPSR_FLAGS, CPSR_FLAGS);
+	CHECK_EQ(run.regs.r[1], 0x7151);
+	CHECK_EQ(run.regs.r[2], 0x7152);
+	CHECK_EQ(run.regs.r[3], SOME_FPSCR);
+}
+
+TEST(the_state_that_it_writes_stays_its_own)
+{
+	const struct sandbox box = sandbox_new();
+	struct utile_run_attr run = sandbox_start(box, ERRAND(write_state, ~0U, SOME_FPSCR, 7));
+	const struct state before = host_state();
+
+	CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
+	CHECK_EQ(run.regs.cpsr & (CPSR_FLAGS | CPSR_BIG_ENDIAN), CPSR_FLAGS | CPSR_BIG_ENDIAN);
+	CHECK_EQ(run.regs.fpscr, SOME_FPSCR);
+	CHECK_EQ(run.regs.tpidrurw, 7);
+
+	run = sandbox_start(box, ERRAND_SYSCALL(__ARM_NR_set_tls, 0x7151));
+	CHECK_GOES_ON(box, &run, 0);
+	CHECK_EQ(run.regs.tls, 0x7151);
+	run = with_patterns(box, errand_syscall);
+	run.regs.r[REG_SYSCALL] = __ARM_NR_get_tls;
+	run.regs.r[REG_LR] = (uintptr_t)sandbox_address(box, errand_done);
+	CHECK_GOES_ON(box, &run, 0x7151);
+
+	/* The kernel loads some of these from its own copy, when it switches threads. */
+	usleep(1);
+	const struct state after = host_state();
+
+	CHECK_EQ(memcmp(&before, &after, sizeof(before)), 0);
+}
+
+TEST(privileged_bits_are_ignored)
+{
+	static const uint32_t values[] = {
+		0, CPSR_USER, CPSR_SUPERVISOR, CPSR_MODE, CPSR_USER | CPSR_MASKS,
+	};
+	const struct sandbox box = sandbox_new();
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		struct utile_run_attr run = sandbox_start(box, ERRAND(read_state));
+
+		test_context("cpsr %#x", values[i]);
+		run.regs.cpsr = values[i] | CPSR_FLAGS;
+		CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
+		CHECK_EQ(run.regs.r[0] & (CPSR_MODE | CPSR_FLAGS), CPSR_USER | CPSR_FLAGS);
+		CHECK_EQ(run.regs.cpsr & (CPSR_MODE | CPSR_MASKS), CPSR_USER);
+	}
+}
+
+TEST(thumb_code)
+{
+	const struct sandbox box = sandbox_new();
+	struct utile_run_attr run = with_patterns(box, errand_thumb);
+	const struct utile_arm_regs before = run.regs;
+
+	run.regs.cpsr |= CPSR_THUMB;
+	CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
+	CHECK_EQ(run.regs.r[0], before.r[0] + 1);
+	CHECK_EQ(run.regs.r[REG_PC], before.r[REG_PC] + 4);
+	CHECK(run.regs.cpsr & CPSR_THUMB);
+}
+
+static void yield(void)
+{
+	sched_yield();
+}
+
+/* Floating-point state is switched lazily, so it must follow the thread from CPU to CPU. */
+TEST(registers_survive_preemption_and_migration)
+{
+	struct visit visit = visit_that_counts();
+	const struct utile_run_attr patterns = with_patterns(visit.box, errand_count);
+	cpu_set_t one;
+
+	memcpy(visit.run.regs.d, patterns.regs.d, sizeof(patterns.regs.d));
+	visit.run.regs.tls = patterns.regs.tls;
+	visit.run.regs.tpidrurw = patterns.regs.tpidrurw;
+	handle_with(SIGUSR1, 0, yield);
+	visit_begin(&visit);
+	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		pin_to_cpu(cpu);
+		CHECK_OK(sched_getaffinity(0, sizeof(one), &one));
+		CHECK_OK(sched_setaffinity(visit.peer->tid, sizeof(one), &one));
+		await_count(visit.box);
+		call_with_vfp(registers_to_raise(0).vfp, yield);
+	}
+	CHECK_OK(tgkill(getpid(), visit.peer->tid, SIGUSR1));
+	CHECK_EQ(peer_wait(visit.peer), UTILE_EXIT_INTERRUPT);
+	CHECK_EQ(memcmp(visit.run.regs.d, patterns.regs.d, sizeof(patterns.regs.d)), 0);
+	CHECK_EQ(visit.run.regs.tls, patterns.regs.tls);
+	CHECK_EQ(visit.run.regs.tpidrurw, patterns.regs.tpidrurw);
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/* An errand is a few instructions and their arguments, to be run inside a gate or a sandbox. */
+#ifndef SUPPORT_ERRAND_H
+#define SUPPORT_ERRAND_H
+
+/* The system call with which an errand in a sandbox ends. Linux has none of this number. */
+#define SYS_errand_done 1000
+
+#ifndef __ASSEMBLER__
+
+#include <stdint.h>
+
+/* errand.S relies on this layout. */
+struct errand {
+	uintptr_t args[4];
+	uintptr_t syscall;
+	const unsigned char *code;
+};
+
+/* ERRAND(load, addr) is errand_load with that argument. They may be of any type. */
+#define ERRAND(name, ...) ERRAND_PADDED(errand_##name, 0, ##__VA_ARGS__, 0, 0, 0, 0)
+#define ERRAND_SYSCALL(...) ERRAND_PADDED(errand_syscall, __VA_ARGS__, 0, 0, 0, 0)
+#define ERRAND_JUMP(addr) ERRAND_PADDED(addr, 0, 0, 0, 0, 0)
+#define ERRAND_PADDED(code, nr, a, b, c, d, ...)                                                   \
+	((struct errand){ { (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d) },      \
+			  nr, (const unsigned char *)(code) })
+
+#pragma GCC visibility push(hidden)
+
+/* All of this code can be moved as one block, and uses no stack. */
+extern const unsigned char errands_start[], errands_end[];
+
+/* Where an errand in a sandbox returns to. */
+extern const unsigned char errand_done[];
+/* (value) */
+extern const unsigned char errand_return[];
+/* (addr), and (addr, value): one byte. A store returns 0. */
+extern const unsigned char errand_load[], errand_store[];
+extern const unsigned char errand_store_word[];
+/* (addr, value): as write_code() */
+extern const unsigned char errand_store_code[];
+/* One instruction makes the call. */
+extern const unsigned char errand_syscall[];
+/* Makes a system call for ever, and adds 1 to r0 before each. */
+extern const unsigned char errand_number_syscalls[];
+/* (addr): adds to that word for ever. */
+extern const unsigned char errand_count[];
+/*
+ * (addr, value, times, copy): reads the word until it is not @value, or that many times, and
+ * returns 0. The last reading is in r4, and at @copy unless that is NULL.
+ */
+extern const unsigned char errand_watch[], errand_watch_end[];
+/* Returns 1. It has the signature that the abort handler of a restartable sequence needs. */
+extern const unsigned char errand_aborted[];
+/* (addr): accesses that the kernel makes on a program's behalf, if @addr is odd for the first. */
+extern const unsigned char errand_load_multiple[], errand_swap[];
+/* (addr): nothing can make this one work if @addr is odd. */
+extern const unsigned char errand_load_exclusive[];
+extern const unsigned char errand_undefined[], errand_breakpoint[];
+/* Leaves cpsr, TPIDRURO, TPIDRURW and fpscr in r0 to r3. */
+extern const unsigned char errand_read_state[];
+/* (cpsr, fpscr, TPIDRURW): sets those, and big-endian data. */
+extern const unsigned char errand_write_state[];
+/* Inverts r0 to r14 and d0 to d31, and then makes a system call. */
+extern const unsigned char errand_invert[];
+/* In the Thumb instruction set: adds 1 to r0, and then makes a system call. */
+extern const unsigned char errand_thumb[];
+
+/* The entry and the exit of a gate whose buffer is an errand. */
+extern const unsigned char errand_gate_entry[], errand_gate_exit[];
+
+#pragma GCC visibility pop
+
+#endif /* __ASSEMBLER__ */
+#endif /* SUPPORT_ERRAND_H */
