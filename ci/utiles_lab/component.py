@@ -4,6 +4,7 @@
 import functools
 import importlib
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -50,6 +51,16 @@ class Ptest:
 
 
 @dataclass(frozen=True)
+class Library:
+    """What a source file for `ci/lab run` gets by including a header."""
+
+    header: str
+    # As for -l
+    name: str
+    builds: Sequence[Build]
+
+
+@dataclass(frozen=True)
 class Component:
     # Its files and directories in the checkout. The linters find their inputs there.
     paths: Sequence[Path] = ()
@@ -62,6 +73,7 @@ class Component:
     units: Sequence[str] = ()
     # Installed in either guest if the command mentions the key, a path, or by --with.
     extras: Mapping[str, Sequence[Build]] = field(default_factory=dict)
+    libraries: Sequence[Library] = ()
 
     # `make test` checks that these build, by title.
     builds: Mapping[str, Build] = field(default_factory=dict)
@@ -103,6 +115,13 @@ def extras(argv: Sequence[str], names: Sequence[str] = ()) -> list[Build]:
         if name in names or any(path in argument for argument in argv)
         for build in builds
     ]
+
+
+def libraries(source: str) -> list[Library]:
+    """Returns the libraries whose headers this C or C++ text includes."""
+    included = re.findall(r'^\W*include\s*[<"](.+?)[>"]', source, re.M)
+    every = (library for component in load().values() for library in component.libraries)
+    return [library for library in every if library.header in included]
 
 
 def install(builds: Iterable[Build]) -> list[Path]:

@@ -54,7 +54,11 @@ def add_program(root: Root, argv: Sequence[str]) -> list[str]:
     path = Path(name)
     if is_source(name):
         name = f"/lab/bin/{path.stem}"
-        root.add_file(name, _compile(path, libutile.LIBRARY.install()))
+        libraries = component.libraries(path.read_text(errors="replace"))
+        installations = component.install(build for each in libraries for build in each.builds)
+        root.add_components(installations)
+        names = [*(each.name for each in libraries), "utile"]
+        root.add_file(name, _compile(path, [libutile.LIBRARY.install(), *installations], names))
     elif not name.startswith(_GUEST_DIRECTORIES) and path.is_file():
         name = f"/lab/bin/{path.name}"
         root.add_file(name, _host_program(path))
@@ -77,14 +81,15 @@ def _add_file(root: Root, argument: str) -> None:
     root.add_host_path(target, Path(source))
 
 
-def _compile(source: Path, installation: Path) -> File:
+def _compile(source: Path, installations: Sequence[Path], libraries: Sequence[str]) -> File:
     compiler = host.CROSS + _COMPILERS[source.suffix]
-    paths = [f"-I{installation}/usr/include", f"-L{installation}/usr/lib"]
+    paths = [flag for top in installations for flag in (f"-I{top}/usr/include", f"-L{top}/usr/lib")]
     # The compiler would take a name that begins with - or @ for an option.
     name = f"./{source}" if str(source).startswith(("-", "@")) else str(source)
     with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
         binary = Path(scratch, "program")
-        command = [compiler, "-O2", "-pthread", *paths, "-o", str(binary), name, "-lutile"]
+        command = [compiler, "-O2", "-pthread", *paths, "-o", str(binary), name]
+        command += [f"-l{library}" for library in libraries]
         # As the image's toolchain links. A gate needs it.
         command.append("-Wl,-z,relro,-z,now")
         if subprocess.run(command, env=BUILD_ENV, stdout=2, check=False).returncode:

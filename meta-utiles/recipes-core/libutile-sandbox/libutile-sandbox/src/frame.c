@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: MIT
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <utile.h>
+
+#include "callback.h"
+#include "error.h"
+#include "syscalls.h"
+
+#define CPSR_USER	0x10
+#define CPSR_THUMB	0x20
+
+#define STACK_ALIGN(sp)	((sp) & ~7U)
+
+/* Not an outcome: the sandbox is to run on. */
+#define GO_ON		INT_MAX
+
+static _Thread_local struct frame *innermost;
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+uint64_t deadline_in(unsigned int ms)
+{
+	return ms ? now_ns() + (uint64_t)ms * 1000000 : 0;
+}
+
+struct frame *frame_find(const struct instance *instance)
+{
+	struct frame *frame = innermost;
+
+	while (frame && frame->instance != instance)
+		frame = frame->outer;
+	return frame;
+}
+
+uint64_t frame_deadline(const struct instance *instance, unsigned int ms)
+{
+	const uint64_t own = deadline_in(ms ? ms : instance->sandbox->config.time_limit_ms);
+	const struct frame *within = frame_find(instance);
+	const uint64_t outer = within ? within->run.deadline_ns : 0;
+
+	return outer && (!own || outer < own) ? outer : own;
+}
+
+void frame_init(struct frame *frame, struct instance *instance, enum frame_kind kind,
+		const struct thread *thread, uint64_t deadline)
+{
+	memset(frame, 0, sizeof(*frame));
+	frame->instance = instance;
+	frame->kind = kind;
+	frame->run.deadline_ns = deadline;
+	frame->run.shared = instance->sandbox->shared.tile;
+	frame->run.regs.tls = thread->tls;
+	frame->run.regs.r[REG_SP] = frame->base_sp = STACK_ALIGN(thread->sp);
+}
+
+int frame_forged(struct frame *frame, const char *what)
+{
+	return instance_fail(frame->instance,
+			     CAUSE(UTILE_SANDBOX_PROTOCOL, .pc = frame->run.regs.r[REG_PC]), "%s",
+			     what);
+}
+
+int frame_push(struct frame *frame, const void *bytes, size_t size)
+{
+	uint32_t *sp = &frame->run.regs.r[REG_SP];
+
+	*sp = STACK_ALIGN(*sp - size);
+	if (kernel_copy_in(frame->instance->id, *sp, bytes, size) == 0)
+		return 0;
+	if (errno == EFAULT || errno == ENOENT)
+		return frame_forged(frame, "no stack is left for a call's arguments");
+	return error_from_errno("cannot pass arguments to sandbox %s",
+				frame->instance->sandbox->config.name);
+}
+
+void frame_aim(struct frame *frame, uint32_t function)
+{
+	struct utile_arm_regs *regs = &frame->run.regs;
+
+	frame->entry_sp = regs->r[REG_SP];
+	regs->r[REG_LR] = frame->instance->entries[GUEST_RETURN];
+	regs->r[REG_PC] = function & ~1U;
+	regs->cpsr = CPSR_USER | (function & 1 ? CPSR_THUMB : 0);
+}
+
+static int on_return(struct frame *frame, bool jumped)
+{
+	const uint32_t sp = frame->run.regs.r[REG_SP];
+
+	if (frame->parent && sp > frame->base_sp) {
+		/* The host's callback has yet to return. Then the outer call sees this. */
+		frame->parent->run.regs = frame->run.regs;
+		frame->parent->overtaken = true;
+		return FRAME_JUMPED;
+	}
+	if (jumped && frame->kind >= FRAME_EXPORT)
+		return FRAME_JUMPED;
+	if (!jumped && (sp == frame->entry_sp || frame->kind == FRAME_START))
+		return FRAME_RETURNED;
+	return frame_forged(frame, "a return that matches no call");
+}
+
+static int __attribute__((cold, noinline)) on_abort(struct frame *frame)
+{
+	const uint32_t *r = frame->run.regs.r;
+	char message[256] = "";
+
+	if (r[0])
+		kernel_copy_string(frame->instance->id, message, r[0], sizeof(message));
+	return instance_fail(frame->instance, CAUSE(UTILE_SANDBOX_ABORT, .pc = r[1] & ~1U),
+			     "aborted%s%s", message[0] ? ": " : "", message);
+}
+
+static int __attribute__((noinline)) on_syscall(struct frame *frame)
+{
+	struct instance *instance = frame->instance;
+	uint32_t *r = frame->run.regs.r;
+	const uint32_t number = r[REG_SYSCALL], pc = r[REG_PC];
+	answer_t answer;
+
+	if (number == SYS_exit || number == SYS_exit_group)
+		return instance_fail(instance, CAUSE(UTILE_SANDBOX_EXIT, .status = r[0], .pc = pc),
+				     "exited with status %d", (int)r[0]);
+	answer = syscalls_answer(frame);
+	if (answer != REFUSED) {
+		r[0] = (uint32_t)answer;
+		return GO_ON;
+	}
+	kernel_op(UTILE_OP_REPORT, instance->id, number, pc);
+	return instance_fail(instance, CAUSE(UTILE_SANDBOX_SYSCALL, .syscall = number, .pc = pc),
+			     "forbidden system call %u", number);
+}
+
+static int on_trap(struct frame *frame)
+{
+	const uint32_t *number = &frame->run.regs.r[REG_SYSCALL];
+
+	switch (*number) {
+	case TRAP_CALLBACK:
+		if (callback_dispatch(frame))
+			return -1;
+		return frame->overtaken ? on_return(frame, *number == TRAP_JUMP) : GO_ON;
+	case TRAP_RETURN:
+	case TRAP_JUMP:
+		return on_return(frame, *number == TRAP_JUMP);
+	case TRAP_YIELD:
+		if (frame->kind == FRAME_COROUTINE)
+			return FRAME_YIELDED;
+		return frame_forged(frame, "a yield outside a coroutine");
+	case TRAP_ABORT:
+		return on_abort(frame);
+	default:
+		return on_syscall(frame);
+	}
+}
+
+/* For all but a system call. Until the sandbox has @run, an error leaves it as it was. */
+static int __attribute__((cold, noinline)) on_stop(struct frame *frame, int exit, bool run)
+{
+	const struct utile_run_attr *attr = &frame->run;
+	const uint32_t pc = attr->regs.r[REG_PC], address = attr->addr;
+	struct instance *instance = frame->instance;
+
+	if (exit == UTILE_EXIT_DEADLINE)
+		return instance_fail(instance, CAUSE(UTILE_SANDBOX_TIMEOUT, .pc = pc),
+				     "out of time");
+	if (exit == UTILE_EXIT_FAULT)
+		return instance_fail(instance,
+				     CAUSE(UTILE_SANDBOX_FAULT, .signal = attr->signal,
+					   .code = attr->code, .address = address, .pc = pc),
+				     "%s at address %#x", strsignal(attr->signal), address);
+	if (exit >= 0 || run || errno == ENOENT || errno == ECANCELED)
+		return instance_fail(instance, CAUSE(UTILE_SANDBOX_STOPPED), "cannot go on: %s",
+				     exit < 0 ? strerror(errno) : "the kernel's reason is unknown");
+	return error_from_errno("cannot enter sandbox %s", instance->sandbox->config.name);
+}
+
+static int enter(struct frame *frame)
+{
+	const int id = frame->instance->id;
+	int exit = kernel_op(UTILE_OP_RUN, id, (uintptr_t)&frame->run, sizeof(frame->run));
+
+	if (unlikely(exit < 0) && errno == EACCES && utile_unlock(frame->run.shared) == 0)
+		exit = kernel_op(UTILE_OP_RUN, id, (uintptr_t)&frame->run, sizeof(frame->run));
+	return exit;
+}
+
+static int run_to_end(struct frame *frame)
+{
+	for (bool run = false;; run = true) {
+		const int exit = enter(frame);
+
+		if (likely(exit == UTILE_EXIT_SYSCALL)) {
+			const int outcome = on_trap(frame);
+
+			if (outcome != GO_ON)
+				return outcome;
+		} else if (exit != UTILE_EXIT_INTERRUPT) {
+			return on_stop(frame, exit, run);
+		}
+		/* The time may all be going on the host's answers. */
+		if (frame->run.deadline_ns && now_ns() >= frame->run.deadline_ns)
+			return on_stop(frame, UTILE_EXIT_DEADLINE, true);
+	}
+}
+
+/* A cancellation or an exception has left the library in the middle of something. */
+static void abandon(struct frame **frame)
+{
+	if (likely(!*frame))
+		return;
+	innermost = (*frame)->outer;
+	instance_stop((*frame)->instance, "a thread left in the middle of a call");
+}
+
+int frame_run(struct frame *frame)
+{
+	struct frame *unfinished __attribute__((cleanup(abandon))) = NULL;
+	struct frame *outer = innermost;
+	int outcome;
+
+	frame->outer = outer;
+	frame->depth = outer ? outer->depth + 1 : 1;
+	if (frame->depth > UTILE_SANDBOX_DEPTH_MAX)
+		return error_set(ELOOP, "calls into sandboxes are nested %d deep",
+				 UTILE_SANDBOX_DEPTH_MAX);
+
+	innermost = unfinished = frame;
+	outcome = run_to_end(unfinished);
+	unfinished = NULL;
+	innermost = outer;
+	return outcome;
+}
+
+int frame_call_guest(struct frame *frame, enum guest_entry entry, uint32_t arg)
+{
+	int outcome;
+
+	frame->run.regs.r[0] = arg;
+	frame_aim(frame, frame->instance->entries[entry]);
+	outcome = frame_run(frame);
+	if (outcome > FRAME_RETURNED)
+		return frame_forged(frame, "a jump out of the C library");
+	return outcome;
+}
+
+int frame_call_with_name(struct frame *frame, enum guest_entry entry, const char *name)
+{
+	const size_t size = strlen(name) + 1;
+
+	if (size > PAGE)
+		return error_set(ENAMETOOLONG, "a symbol's name is over %u bytes long", PAGE - 1);
+	if (frame_push(frame, name, size))
+		return -1;
+	return frame_call_guest(frame, entry, frame->run.regs.r[REG_SP]);
+}

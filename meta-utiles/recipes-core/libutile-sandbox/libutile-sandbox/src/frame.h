@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A call under way. Its registers are the host's own copy, so nothing inside can change one
+ * between its check and its use. Every one of them is the library's choice all the same.
+ */
+#ifndef SANDBOX_FRAME_H
+#define SANDBOX_FRAME_H
+
+#include "files.h"
+#include "instance.h"
+
+enum { REG_SYSCALL = 7, REG_IP = 12, REG_SP, REG_LR, REG_PC };
+
+enum frame_kind {
+	/* Ends at the first return, wherever the stack is. */
+	FRAME_START,
+	/* A function of the guest program's. Like the first, it may make no callback. */
+	FRAME_INTERNAL,
+	FRAME_EXPORT,
+	FRAME_COROUTINE,
+};
+
+/* How a run can end, other than with -1. */
+enum { FRAME_RETURNED, FRAME_YIELDED, FRAME_JUMPED };
+
+struct frame {
+	struct utile_run_attr run;
+	struct instance *instance;
+	enum frame_kind kind;
+	/* The stack pointer before anything was pushed for this call, and after. */
+	uint32_t base_sp, entry_sp;
+
+	/* The host thread's next call out, in any sandbox. */
+	struct frame *outer;
+	unsigned int depth;
+	/* The call on the same guest thread, from whose callback this one was made. */
+	struct frame *parent;
+	bool in_callback;
+	/* An inner call has jumped out to this one and ended it, as the registers now say. */
+	bool overtaken;
+
+	/* Only while loading. */
+	struct files *files;
+	/* Only while making a thread: where the registers of one clone() go. */
+	struct utile_arm_regs *child;
+	/* The C library may be setting up a process or a thread. */
+	bool starting;
+};
+
+/* A time of CLOCK_MONOTONIC, or 0 for no limit. */
+uint64_t deadline_in(unsigned int ms);
+/* The same for a call of this thread's, which ends no later than those that it is within. */
+uint64_t frame_deadline(const struct instance *instance, unsigned int ms);
+
+/* The calling thread's innermost call in @instance, or NULL. */
+struct frame *frame_find(const struct instance *instance);
+
+/* Every register starts as zero, so that the host leaves nothing in one. */
+void frame_init(struct frame *frame, struct instance *instance, enum frame_kind kind,
+		const struct thread *thread, uint64_t deadline);
+/* Puts bytes on the stack, where they start at the stack pointer. */
+int frame_push(struct frame *frame, const void *bytes, size_t size);
+/* Makes @function the next thing to run. */
+void frame_aim(struct frame *frame, uint32_t function);
+
+int frame_run(struct frame *frame);
+/* Calls one of the guest program's functions. The result is in r0. */
+int frame_call_guest(struct frame *frame, enum guest_entry entry, uint32_t arg);
+/* The same for a function that takes a string. */
+int frame_call_with_name(struct frame *frame, enum guest_entry entry, const char *name);
+
+/* Fails the sandbox for something that no honest library does. */
+int frame_forged(struct frame *frame, const char *what) __attribute__((cold));
+
+#endif /* SANDBOX_FRAME_H */

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+data_dir = private_dir / 'data'
+install_data('screenshot.png', install_dir: data_dir)
+
+real_libraries = [sandbox_dep, dl, dependency('zlib'), dependency('libpng16')]
+workloads = declare_dependency(
+  link_with: static_library('workloads', 'library.c', 'png.c', 'zlib.c',
+    dependencies: real_libraries,
+  ),
+  compile_args: '-DDATA_DIR="@0@"'.format(get_option('prefix') / data_dir),
+  include_directories: include_directories('.'),
+  dependencies: real_libraries,
+)
