@@ -82,7 +82,7 @@ def _shell(args: argparse.Namespace) -> int:
     if args.device:
         booted = "systemctl is-system-running --wait --quiet || systemctl --failed --no-pager"
         # BusyBox's shell edits lines, and Debian's does not.
-        script = f"{booted}; {script.replace('exec sh', 'exec busybox sh')}"
+        script = f"{booted}; cd /tmp; {script.replace('exec sh', 'exec busybox sh')}"
         with closing(_device(args, [])) as device:
             say(f"booting the device on {args.machine}; leave with exit")
             device.interact(["/bin/sh", "-c", script, "sh", *terminal])
@@ -236,7 +236,7 @@ def main() -> int:
     try:
         args = _parser().parse_args()
         if "machine" in args and not args.machine:
-            # The emulated Pi's SD controller can fail a boot: see docs/lab.md.
+            # The emulated Pi's SD card is slow.
             args.machine = "virt" if args.device else "raspi2b"
         return int(args.command(args))
     except LabError as error:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The device: systemd and every component, on a disk that lasts from one boot to the next."""
+"""The device: systemd and every component, on a card that lasts from one boot to the next."""
 
 import os
 import shlex
@@ -8,12 +8,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import IO, NamedTuple, Self
 
-from . import disk, frames, kernel_log, program, qemu
+from . import frames, kernel_log, program, qemu
 from .component import Build
 from .device_root import DeviceRoot
+from .disk import Card
 from .errors import LabError, Status
 from .kernel import Kernel
 from .network import Network
@@ -25,6 +25,8 @@ BOOT_TIMEOUT = 600
 _ANSWER_TIMEOUT = 30
 # A unit with Restart= may never count as failed.
 _LIST_FAILED = "systemctl list-units --state=failed,auto-restart --plain --no-legend"
+# A Pi cannot turn itself off, but QEMU ends when its guest resets.
+_REBOOT = ("systemctl", "start", "--no-block", "reboot.target")
 
 
 class Result(NamedTuple):
@@ -90,10 +92,13 @@ class Device:
         network: Network | None = None,
     ) -> None:
         self.root = DeviceRoot(extras)
+        if network:
+            self.root.add_network(network)
         program.add_files(self.root, files)
         self._board = qemu.Board(Kernel.load(kernel).build(), machine, count)
         self._network = network
-        self._disk: IO[bytes] | None = None
+        self._disk: Card | None = None
+        self._last_log = ""
         self._boot: _Boot | None = None
         self._power = ExitStack()
 
@@ -119,21 +124,25 @@ class Device:
             self._disk.close()
             self._disk = None
 
-    def make_disk(self) -> IO[bytes]:
-        """Writes `root` to the disk, unless that has been done. The first boot calls this."""
+    def make_disk(self) -> Card:
+        """Writes `root` to the card, unless that has been done. The first boot calls this."""
         if not self._disk:
-            self._disk = tempfile.TemporaryFile()  # noqa: SIM115
-            disk.write(self.root, Path(f"/proc/{os.getpid()}/fd/{self._disk.fileno()}"))
+            self.root.finish()
+            self._disk = Card(self.root)
         return self._disk
 
-    def start(self, timeout: float = BOOT_TIMEOUT) -> None:
-        """Boots, and returns when every unit has started."""
+    def power_on(self) -> None:
+        """Returns at once, for a test that interrupts the boot."""
         if self._boot:
             raise LabError("the device is running already")
         line, log = (self._power.enter_context(tempfile.TemporaryFile()) for _ in range(2))  # noqa: SIM115
         process = self._power.enter_context(self._emulator("run", log, line))
-        deadline = time.monotonic() + timeout
-        self._boot = boot = _Boot(process, line, log)
+        self._boot = _Boot(process, line, log)
+
+    def start(self, timeout: float = BOOT_TIMEOUT) -> None:
+        """Boots, and returns when every unit has started."""
+        self.power_on()
+        boot, deadline = self._running(), time.monotonic() + timeout
         if not boot.wait(lambda: boot.decoder.ready, timeout):
             raise self._lost("the boot", timeout)
         boot.send(frames.clock(time.time_ns()))
@@ -216,18 +225,22 @@ class Device:
             raise LabError(f"the device's network does not forward port {port}")
         return self._network.host_ports[port]
 
+    def console(self) -> str:
+        """Returns the latest boot's kernel log and, on virt, what programs wrote to the console."""
+        return self._boot.log() if self._boot else self._last_log
+
     def cut_power(self) -> None:
-        """Loses whatever the guest has not written to its disk."""
-        log = self._running().log()
+        """Loses whatever the guest has not written to its card."""
+        log = self._last_log = self._running().log()
         self._boot = None
         self._power.close()
         kernel_log.check(log)
 
-    def shut_down(self, timeout: float = BOOT_TIMEOUT) -> None:
+    def shut_down(self, timeout: float = BOOT_TIMEOUT, argv: Sequence[str] = _REBOOT) -> None:
+        """Runs a command that leads to a reset, and waits for that."""
         boot = self._running()
         boot.decoder.expect(_ignore, _ignore)
-        # A Pi cannot turn itself off, but QEMU ends when its guest resets.
-        boot.send(frames.command(["systemctl", "start", "--no-block", "reboot.target"]))
+        boot.send(frames.command(argv))
         if not boot.wait(lambda: boot.process.poll() is not None, timeout):
             raise self._lost("the shutdown", timeout)
         self.cut_power()
@@ -237,7 +250,7 @@ class Device:
         self.start(timeout)
 
     def interact(self, argv: Sequence[str]) -> None:
-        """Boots a new disk, and runs a command on this terminal."""
+        """Boots a new card, and runs a command on this terminal."""
         self.root.set_command(argv)
         with tempfile.TemporaryFile() as log:
             with self._emulator("shell", log, None) as process:
@@ -269,12 +282,12 @@ class Device:
     def _emulator(
         self, mode: str, log: IO[bytes], line: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        machine, image = qemu.MACHINES[self._board.machine], self.make_disk()
+        machine, image = qemu.MACHINES[self._board.machine], self.make_disk().file
         # What QEMU has written survives QEMU, so the host need not flush it.
         drive = f"file={qemu.path(image)},format=raw,cache=unsafe,file.locking=off,id=disk"
-        options = ["-drive", *f"{drive},{machine.disk_options}".split()]
+        options = ["-drive", *f"{drive},aio={qemu.disk_io()},{machine.disk_options}".split()]
         arguments = [
-            *disk.kernel_arguments(machine.disk),
+            f"{machine.device_arguments} rootfstype=ext4 rootwait ro",
             f"systemd.setenv=LAB_MODE={mode}",
             f"systemd.setenv=LAB_LINE={machine.line}",
             # Neither board has a clock.
@@ -283,7 +296,6 @@ class Device:
         ]
         if self._network:
             options += ["-netdev", self._network.backend(), "-device", f"{machine.card},netdev=net"]
-            arguments.append("lab.network")
         else:
             arguments.append(qemu.NO_USB)
         with self._board.start(options, arguments, image, log, line, waits=True) as process:

@@ -1,24 +1,28 @@
 # SPDX-License-Identifier: MIT
 """Assembles the device's root file system: Debian's systemd, with every component over it."""
 
+import os
 import re
-import uuid
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from . import archive, component, layout
+from . import archive, component, layout, users
 from .component import Build
 from .errors import LabError
 from .network import Network
-from .root import Root, guest_program
+from .root import WORKING_DIRECTORY, Root, guest_program
 from .trees import File
 
 PACKAGES = (
     *("busybox", "coreutils", "dash", "dbus", "grep", "libstdc++6", "libatomic1", "mount"),
     *("ncurses-base", "netbase", "sed", "systemd", "systemd-sysv", "util-linux"),
+    *("systemd-resolved", "systemd-timesyncd", "udev"),
 )
 # Only the packages' scripts would use these.
-_WITHOUT = ("adduser", "debconf", "dpkg", "init-system-helpers", "passwd", "perl-base", "usrmerge")
+_WITHOUT = (
+    *("adduser", "debconf", "dpkg", "init-system-helpers", "passwd", "procps", "ucf", "usrmerge"),
+    *("libperl5.36", "perl", "perl-base", "perl-modules-5.36"),
+)
 _BUSYBOX = (
     *("awk", "clear", "cmp", "diff", "find", "free", "gunzip", "gzip", "hexdump", "hostname"),
     *("ip", "kill", "killall", "less", "nc", "netstat", "pidof", "ps", "strings", "sysctl", "tar"),
@@ -29,13 +33,17 @@ _BUSYBOX = (
 _STARTED = (
     *("dbus.socket", "local-fs.target", "sys-kernel-debug.mount", "systemd-sysctl.service"),
     *("systemd-journald.service", "systemd-journald.socket", "systemd-journald-dev-log.socket"),
-    *("systemd-sysusers.service", "systemd-tmpfiles-setup.service"),
+    *("systemd-journal-flush.service", "systemd-tmpfiles-setup.service"),
 )
+_NETWORK_UNITS = (
+    *("systemd-networkd.service", "systemd-resolved.service", "systemd-timesyncd.service"),
+    "lab-network.service",
+)
+_UDEV_UNITS = ("systemd-udevd.service", "systemd-udev-trigger.service")
 _LEFT_OUT = re.compile(
     r"/usr/lib/systemd/(system-generators|system-preset|system/[^/]+\.target\.wants)/"
-    r"|/usr/lib/(sysctl|sysusers|tmpfiles)\.d/|/usr/lib/[^/]+/gconv/"
-    # This would hide what --file puts in /tmp.
-    r"|/usr/lib/systemd/system/tmp\.mount$"
+    r"|/usr/lib/(sysctl|sysusers|tmpfiles)\.d/|/usr/lib/[^/]+/gconv/(?!gconv-modules$|UTF-16)"
+    r"|/usr/lib/udev/rules\.d/(?!99-systemd)"
 )
 _ETC = {
     "passwd": "root:x:0:0:root:/root:/bin/sh\nmessagebus:x:100:100::/:/bin/false\n"
@@ -44,14 +52,23 @@ _ETC = {
     "hostname": "utiles\n",
     "hosts": f"127.0.0.1 localhost utiles\n{Network.HOST} host\n",
     "os-release": 'ID=utiles-lab\nPRETTY_NAME="uTiles lab device"\n',
+    "machine-id": "",
 }
-_LAB_UNITS = ("lab-agent.service", "lab-network.service")
+_LAB_UNITS = ("lab-agent.service", "tmp.mount", "var-tmp.mount")
 _LOCAL_UNITS = "/etc/systemd/system"
 _LINKS = {
     "WantedBy": "{value}.wants/{unit}",
     "RequiredBy": "{value}.requires/{unit}",
     "Alias": "{value}",
 }
+
+
+def _overlays() -> list[Path]:
+    paths = [Path(name) for name in os.environ.get("UTILES_DEVICE_OVERLAY", "").split(":") if name]
+    for path in paths:
+        if not path.is_dir():
+            raise LabError(f"UTILES_DEVICE_OVERLAY: {path} is not a directory")
+    return paths
 
 
 class DeviceRoot(Root):
@@ -62,7 +79,7 @@ class DeviceRoot(Root):
         components = component.load().values()
         self._add_debian([name for each in components for name in each.device_packages])
         builds = [build for each in components for build in (*each.guest, *each.device)]
-        self.add_components(component.install([*builds, *extras]))
+        self.add_components([*component.install([*builds, *extras]), *_overlays()])
         self.add_host_path("/etc", layout.CI / "guest/device/etc")
         self.add_host_path("/lab", layout.CI / "guest/device/lab")
         self.add_file("/lab/agent", guest_program("agent"))
@@ -81,10 +98,10 @@ class DeviceRoot(Root):
 
         for name, text in _ETC.items():
             self.add_file(f"/etc/{name}", File(text.encode()))
-        self.add_file("/etc/machine-id", File(f"{uuid.uuid4().hex}\n".encode()))
+        self.add_link("/etc/resolv.conf", "../run/systemd/resolve/resolv.conf")
         self.add_link("/etc/mtab", "../proc/self/mounts")
         self.add_link("/var/run", "../run")
-        for name in ("cache", "lib", "log"):
+        for name in ("cache", "lib", "log", "tmp"):
             self.add_directory(f"/var/{name}")
         for name in _BUSYBOX:
             if f"/bin/{name}" not in self and f"/sbin/{name}" not in self:
@@ -92,7 +109,26 @@ class DeviceRoot(Root):
         self.add_link(f"{_LOCAL_UNITS}/default.target", "/lib/systemd/system/multi-user.target")
         for name in self.mount_points:
             self.entries[PurePosixPath("/", name)] = self.entries[PurePosixPath("/usr")]
-        self.entries[PurePosixPath("/var/tmp")] = self.entries[PurePosixPath("/tmp")]
+
+    def add_network(self, network: Network) -> None:
+        """A device with no network card boots sooner without these."""
+        for unit in _NETWORK_UNITS:
+            self.enable(unit)
+        for unit in _UDEV_UNITS:
+            link = f"{_LOCAL_UNITS}/sysinit.target.wants/{unit}"
+            self.add_link(link, f"/lib/systemd/system/{unit}")
+        ports = network.opened_ports
+        rules = "".join(f"add element inet utiles tcp_ports {{ {port:d} }}\n" for port in ports)
+        self.add_file("/etc/utiles/firewall.d/lab.nft", File(rules.encode()))
+
+    def finish(self) -> None:
+        """Does what has to wait until nothing more will be added."""
+        users.add(self)
+        # A tmpfs will hide /tmp, and get a copy of these.
+        for path in [path for path in self.entries if path.is_relative_to(WORKING_DIRECTORY)]:
+            self.entries["/lab" / path.relative_to("/")] = self.entries[path]
+            if path != WORKING_DIRECTORY:
+                del self.entries[path]
 
     def enable(self, unit: str) -> None:
         """What `systemctl enable` does. Presets would add ten seconds to the boot."""

@@ -1,26 +1,50 @@
 # SPDX-License-Identifier: MIT
-"""Writes the device's disk, which is one ext4 file system with no partition table."""
+"""The device's card, partitioned as the image is: boot files, the root, and data."""
 
 import os
 import stat
+import struct
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from . import cache, host
 from .root import Root
 from .steps import output
 
-# QEMU wants an SD card's size to be a power of two. The file is sparse.
-SIZE = 1 << 30
+MIB = 1 << 20
+SECTOR = 512
 
-_MKFS = ("mke2fs", "-q", "-t", "ext4", "-b", "4096", "-N", "32768")
-# Or else the guest would spend its first minutes zeroing what is zero already.
-_MKFS_EXTENDED = "lazy_itable_init=0,lazy_journal_init=1"
+_BOOT = PurePosixPath("/boot")
+_BOOT_START, _BOOT_SIZE, _DATA_SIZE = 4 * MIB, 16 * MIB, 64 * MIB
+# At least this much is free in the root, and after the data partition.
+_ROOM = 128 * MIB
+_BLOCK = 4096
+
+# The master boot record: an entry has a type, a first sector and a length.
+_TABLE_OFFSET = 446
+_ENTRY = struct.Struct("<4xB3xII")
+_SIGNATURE = b"\x55\xaa"
+_FAT, _LINUX = 0x0E, 0x83
 
 
-def _stage(root: Root, directory: Path) -> None:
+class Partition(NamedTuple):
+    kind: int
+    # In bytes
+    start: int
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.size
+
+
+def _stage(root: Root, directory: Path) -> int:
+    """Returns how many bytes the files will take."""
+    size = 0
     for name, (mode, content) in root.entries.items():
         path = directory / name.relative_to("/")
+        size += _BLOCK + (content.stat().st_size if isinstance(content, Path) else len(content))
         if isinstance(content, Path):
             if content.stat().st_mode == mode and content.stat().st_dev == directory.stat().st_dev:
                 path.hardlink_to(content)
@@ -34,17 +58,81 @@ def _stage(root: Root, directory: Path) -> None:
         else:
             path.write_bytes(content)
         path.chmod(stat.S_IMODE(mode))
+    return size
 
 
-def write(root: Root, image: Path) -> None:
-    host.require(["e2fsprogs", "fakeroot"])
-    os.truncate(image, SIZE)
-    # In the cache, most files can be links to its own.
-    with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
-        _stage(root, Path(scratch))
+class Card:
+    """A sparse file that has no name. Change it only while the device is off."""
+
+    def __init__(self, root: Root) -> None:
+        host.require(["dosfstools", "e2fsprogs", "fakeroot", "mtools"])
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self.path = Path(f"/proc/{os.getpid()}/fd/{self.file.fileno()}")
+        # In the cache, most files can be links to its own.
+        with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
+            files, boot_files = Path(scratch, "root"), Path(scratch, "boot")
+            files.mkdir()
+            boot, system, data = self._partition(_stage(root, files))
+            (files / _BOOT.name).rename(boot_files)
+            (files / _BOOT.name).mkdir()
+
+            place = [f"--offset={boot.start // SECTOR}", str(self.path), str(boot.size // 1024)]
+            output(["mkfs.fat", "-F", "16", "-s", "4", "-n", "BOOT", *place])
+            for path in sorted(boot_files.iterdir()):
+                self._mtools("mcopy", "-s", path, "::")
+            self._make_ext4(system, "-L", "root", "-N", "32768", "-d", files)
+            # Few inodes, since the guest has to zero the tables of those that growing adds.
+            self._make_ext4(data, "-L", "data", "-i", "65536")
+
+    def close(self) -> None:
+        self.file.close()
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    def partitions(self) -> list[Partition]:
+        table = os.pread(self.file.fileno(), 4 * _ENTRY.size, _TABLE_OFFSET)
+        return [
+            Partition(kind, first * SECTOR, length * SECTOR)
+            for kind, first, length in _ENTRY.iter_unpack(table)
+            if kind
+        ]
+
+    def contents(self, partition: Partition) -> bytes:
+        return os.pread(self.file.fileno(), partition.size, partition.start)
+
+    def boot_files(self) -> dict[str, bytes]:
+        """Returns what a computer would see at the top of the card."""
+        with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
+            self._mtools("mcopy", "-s", "::", scratch)
+            paths = filter(Path.is_file, Path(scratch).iterdir())
+            return {path.name: path.read_bytes() for path in paths}
+
+    def put_boot_file(self, name: str, data: bytes) -> None:
+        with tempfile.NamedTemporaryFile(buffering=0) as source:
+            source.write(data)
+            self._mtools("mcopy", "-o", source.name, f"::{name}")
+
+    def _mtools(self, tool: str, *arguments: str | Path) -> None:
+        output([tool, "-i", f"{self.path}@@{_BOOT_START}", *arguments])
+
+    def _partition(self, root_size: int) -> list[Partition]:
+        boot = Partition(_FAT, _BOOT_START, _BOOT_SIZE)
+        system = Partition(_LINUX, boot.end, (root_size * 9 // 8 + _ROOM) // MIB * MIB)
+        data = Partition(_LINUX, system.end, _DATA_SIZE)
+        # QEMU wants an SD card's size to be a power of two.
+        self.file.truncate(1 << (data.end + _ROOM).bit_length())
+        table = b"".join(
+            _ENTRY.pack(each.kind, each.start // SECTOR, each.size // SECTOR)
+            for each in (boot, system, data)
+        )
+        os.pwrite(self.file.fileno(), table + bytes(_ENTRY.size) + _SIGNATURE, _TABLE_OFFSET)
+        return [boot, system, data]
+
+    def _make_ext4(self, partition: Partition, *options: str | Path) -> None:
+        # Or else the guest would spend its first minutes zeroing what is zero already.
+        extended = f"offset={partition.start},nodiscard,lazy_itable_init=0,lazy_journal_init=1"
+        command = ["mke2fs", "-q", "-F", "-t", "ext4", "-b", str(_BLOCK), "-E", extended]
         # Under fakeroot every file seems to be root's, whoever runs the lab.
-        output(["fakeroot", *_MKFS, "-E", _MKFS_EXTENDED, "-d", scratch, image])
-
-
-def kernel_arguments(device: str) -> list[str]:
-    return [f"root={device}", "rootfstype=ext4", "rootwait", "rw"]
+        output(["fakeroot", *command, *options, self.path, str(partition.size // _BLOCK)])

@@ -15,10 +15,14 @@ class Network:
     HOST = "10.0.2.100"
 
     def __init__(
-        self, to_host: Mapping[int, int] | None = None, to_guest: Sequence[int] = ()
+        self,
+        to_host: Mapping[int, int] | None = None,
+        to_guest: Sequence[int] = (),
+        open_firewall: bool = True,
     ) -> None:
         """`to_host` maps ports of HOST to the host's. Each port of `to_guest` gets a free one."""
         self._to_host = dict(to_host or {})
+        self.opened_ports = list(to_guest) if open_firewall else []
         with ExitStack() as stack:
             self.host_ports: dict[int, int] = {
                 port: stack.enter_context(socket.create_server((_LOOPBACK, 0))).getsockname()[1]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Starts QEMU, and runs the minimal guest in it."""
 
+import functools
 import subprocess
 import tempfile
 import time
@@ -27,8 +28,8 @@ class Machine:
     console: str
     line: str
     # For the device
-    disk: str
     disk_options: str
+    device_arguments: str
     card: str
 
 
@@ -38,8 +39,9 @@ MACHINES = {
         options="-M raspi2b -serial chardev:line -serial chardev:log",
         console="earlycon=uart8250,mmio32,0x3f215040 keep_bootcon console=ttynull",
         line="/dev/ttyAMA0",
-        disk="/dev/mmcblk0",
         disk_options="if=sd",
+        # QEMU's Pi resets as soon as its watchdog is armed.
+        device_arguments="root=/dev/mmcblk0p2 init=/lab/init systemd.watchdog_sec=0",
         card="usb-net",
     ),
     "virt": Machine(
@@ -47,8 +49,8 @@ MACHINES = {
         " -device virtio-serial-device,max_ports=1 -device virtconsole,chardev=line",
         console="console=ttyAMA0",
         line="/dev/hvc0",
-        disk="/dev/vda",
-        disk_options="if=none -device virtio-blk-device,drive=disk",
+        disk_options="if=none,discard=unmap -device virtio-blk-device,drive=disk",
+        device_arguments="root=/dev/vda2",
         card="virtio-net-device",
     ),
 }
@@ -68,6 +70,19 @@ def path(file: IO[bytes]) -> str:
 def text(file: IO[bytes]) -> str:
     file.seek(0)
     return file.read().decode(errors="replace").replace("\r\n", "\n")
+
+
+@functools.cache
+def disk_io() -> str:
+    """Returns a drive's `aio`. io_uring saves two thread switches for each sector of an SD card."""
+    with tempfile.NamedTemporaryFile() as empty:
+        drive = f"if=none,format=raw,aio=io_uring,file={empty.name}"
+        command = ["qemu-system-arm", *_OPTIONS.split(), "-M", "none", "-monitor", "stdio"]
+        trial = subprocess.run(
+            [*command, "-drive", drive], input=b"quit\n", capture_output=True, check=False
+        )
+    # Containers often forbid it.
+    return "threads" if trial.returncode else "io_uring"
 
 
 def unfinished(what: str, log: str, timeout: float | None) -> LabError:

@@ -53,7 +53,9 @@ class Member:
 @pytest.fixture(scope="module")
 def booted(shared_dashboard: Dashboard) -> Iterator[Member]:
     shared_dashboard.start()
-    with devices.prepare(shared_dashboard, "emulated", extras=[utilectl.FULL]) as device:
+    with devices.prepare(
+        shared_dashboard, "emulated", provision=False, extras=[utilectl.FULL]
+    ) as device:
         known = devices.wait_until_online(shared_dashboard, "emulated")
         yield Member(device, shared_dashboard, known["id"])
 
@@ -176,7 +178,7 @@ def test_a_full_disk(member: Member) -> None:
     member.dashboard.kill()
     member.device.sh(
         "n=0; for size in 64M 4M 256K 16K 4K; do"
-        "  while n=$((n + 1)); fallocate -l $size /filler-$n; do :; done; "
+        "  while n=$((n + 1)); fallocate -l $size /data/filler-$n; do :; done; "
         "done 2>/dev/null"
     )
     try:
@@ -194,7 +196,7 @@ def test_a_full_disk(member: Member) -> None:
         eventually(lambda: len(arrived()) >= 200, "the events", PATIENCE, 0.5)
         assert arrived() == [1] * 200
     finally:
-        member.device.sh("rm /filler-*; sync")
+        member.device.sh("rm /data/filler-*; sync")
 
 
 def test_a_reboot_leaves_no_gap_and_a_power_cut_leaves_one(member: Member) -> None:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from utiles_lab import layout
+from utiles_lab import layout, trees
 from utiles_lab.device import Device, Network, UnitsFailedError
 from utiles_lab.device_root import DeviceRoot
 from utiles_lab.errors import LabError, Status
@@ -27,7 +27,7 @@ Lab = Callable[..., subprocess.CompletedProcess[bytes]]
 
 DATA = b"a\nb\r\n\x03\x04\x11\x13" + random.Random(1).randbytes(20_000) + b"no newline"
 ECHO_PORT = 7007
-# Not raspi2b unless asked: its SD controller fails some boots on a busy host. See docs/lab.md.
+# raspi2b is slow, and ../image boots it.
 MACHINES = os.environ.get("UTILES_DEVICE_MACHINES", "virt").split()
 UNITS = "/etc/systemd/system"
 
@@ -57,6 +57,7 @@ def device(request: pytest.FixtureRequest, greeter: int) -> Iterator[Device]:
     device.root.add_file("/usr/lib/tmpfiles.d/probe.conf", File(b"d /run/probe 0750 probe\n"))
     device.root.add_file(f"{UNITS}/probe.service", unit("touch /run/probe/started"))
     device.root.enable("probe.service")
+    device.root.add_file("/tmp/brought/file", File(DATA))
     with device:
         yield device
 
@@ -73,6 +74,7 @@ def test_the_device_is_as_documented(device: Device) -> None:
     facts, now = device.sh(script).splitlines()
     assert facts == "0 4 /tmp systemd probe 750 root 755"
     assert abs(int(now) - before) < 3600
+    assert device.read("brought/file") == DATA
 
 
 def test_input_output_and_status_are_exact(device: Device) -> None:
@@ -150,6 +152,22 @@ def test_a_unit_that_cannot_be_enabled_is_refused() -> None:
         root.enable("systemd-journald.service")
     with pytest.raises(LabError, match="mounts a file system there"):
         root.add_file("/run/hidden", File(b""))
+
+
+def test_an_overlay_replaces_files_and_brings_users(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    trees.write(tmp_path / "etc/hostname", File(b"other\n"))
+    trees.write(tmp_path / "lib/sysusers.d/a.conf", File(b'u a 300 "An A"\nm a tty\n'))
+    monkeypatch.setenv("UTILES_DEVICE_OVERLAY", str(tmp_path))
+    root = DeviceRoot()
+    root.finish()
+    assert root.text("/etc/hostname") == "other\n"
+    assert "\na:x:300:300:An A:/:/usr/sbin/nologin\n" in root.text("/etc/passwd")
+    assert "\ntty:x:5:a\n" in root.text("/etc/group")
+    monkeypatch.setenv("UTILES_DEVICE_OVERLAY", str(tmp_path / "missing"))
+    with pytest.raises(LabError, match="missing is not a directory"):
+        DeviceRoot()
 
 
 def test_run_gives_the_programs_output_and_status(lab: Lab, programs: Path, tmp_path: Path) -> None:

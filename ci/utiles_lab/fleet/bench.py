@@ -86,7 +86,7 @@ def run() -> str:
         Dashboard(Path(scratch)) as dashboard,
     ):
         say("running the benchmark of the collector")
-        with devices.prepare(dashboard, "bench") as device:
+        with devices.prepare(dashboard, "bench", provision=False) as device:
             rows = _measure(dashboard, device, devices.wait_until_online(dashboard, "bench")["id"])
     header = ["Figure", "Measured", "Target", "Verdict"]
     return bench.table("The collector, on an emulated device", header, rows, numeric=[1])

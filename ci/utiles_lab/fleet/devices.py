@@ -15,7 +15,8 @@ from ..trees import File
 from .server import HOST_NAME, Dashboard
 from .waiting import eventually
 
-_PORT = 8443
+PORT = 8443
+_URL = f"https://{HOST_NAME}:{PORT}"
 
 
 def _image_version() -> str:
@@ -23,18 +24,34 @@ def _image_version() -> str:
     return distro.partition('DISTRO_VERSION = "')[2].partition('"')[0] + "-lab"
 
 
-def prepare(
-    dashboard: Dashboard, name: str, machine: str = "virt", extras: Sequence[Build] = ()
-) -> Device:
-    """Returns a device that has not booted yet."""
-    device = Device(machine, extras=extras, network=Network({_PORT: dashboard.device_port}))
-    settings = (
-        f"server = https://{HOST_NAME}:{_PORT}\ntoken = {dashboard.new_token(uses=1)}\n"
-        f"ca-file = dashboard.pem\nname = {name}\n"
+def provisioning_file(dashboard: Dashboard, name: str, token: str) -> str:
+    return (
+        f"hostname = {name}\ndashboard = {_URL}\ndashboard-token = {token}\n"
+        f"dashboard-ca = {dashboard.certificate.read_text()}"
     )
+
+
+def prepare(
+    dashboard: Dashboard,
+    name: str,
+    machine: str = "virt",
+    extras: Sequence[Build] = (),
+    provision: bool = True,
+) -> Device:
+    """Returns a device that has not booted yet.
+
+    Its card has a provisioning file or else, without `provision`, the collector's own settings.
+    """
+    device = Device(machine, extras=extras, network=Network({PORT: dashboard.device_port}))
+    token = dashboard.new_token(uses=1)
+    if provision:
+        text = provisioning_file(dashboard, name, token)
+        device.root.add_file("/boot/utiles.conf", File(text.encode()))
+    else:
+        text = f"server = {_URL}\ntoken = {token}\nca-file = dashboard.pem\nname = {name}\n"
+        device.root.add_file("/boot/utiles-collector.conf", File(text.encode()))
+        device.root.add_file("/boot/dashboard.pem", File.read(dashboard.certificate))
     release = f"{device.root.text('/etc/os-release')}IMAGE_VERSION={_image_version()}\n"
-    device.root.add_file("/boot/utiles-collector.conf", File(settings.encode()))
-    device.root.add_file("/boot/dashboard.pem", File.read(dashboard.certificate))
     device.root.add_file("/etc/os-release", File(release.encode()))
     return device
 

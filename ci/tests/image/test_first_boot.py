@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: MIT
+"""A card with a provisioning file, in a Pi."""
+
+import re
+import select
+import socket
+from collections.abc import Iterator
+
+import pytest
+
+from tests.image.conftest import Pi
+from tests.image.owner import HTTP, PATIENCE, Identity, Owner, front_page
+from utiles_lab import host
+from utiles_lab.device import Device
+from utiles_lab.fleet import devices
+from utiles_lab.fleet.server import Dashboard
+from utiles_lab.fleet.waiting import eventually
+from utiles_lab.steps import output
+
+
+@pytest.fixture
+def device(pi: Pi) -> Device:
+    return pi.device
+
+
+@pytest.fixture
+def _restore_firewall(device: Device) -> Iterator[None]:
+    yield
+    device.sh("systemctl reload utiles-firewall")
+
+
+def test_it_appears_on_the_dashboard(pi: Pi, dashboard: Dashboard) -> None:
+    assert devices.wait_until_online(dashboard, pi.name)["name"] == pi.name
+
+
+def test_the_token_has_left_the_card(pi: Pi) -> None:
+    def has_token(path: str) -> bool:
+        return pi.device.run(["grep", "-rqF", pi.token, path]).status == 0
+
+    pi.device.sh(f"echo {pi.token} >/tmp/control")
+    assert has_token("/tmp/control")
+    eventually(lambda: not has_token("/var/lib/utiles-provision"), "enrolment", PATIENCE, 2)
+    card = pi.device.make_disk()
+    assert pi.token.encode() not in card.contents(card.partitions()[0])
+    assert list(card.boot_files()) == ["utiles.conf"]
+
+
+def test_the_data_partition_fills_the_card(device: Device) -> None:
+    card = device.make_disk()
+    data = card.partitions()[2]
+    assert data.end == card.size
+    for line in device.sh("stat -f -c '%b %S' /var/lib /var/log").splitlines():
+        blocks, block_size = map(int, line.split())
+        assert 0.9 * data.size < blocks * block_size <= data.size
+
+
+def test_only_state_is_writable(device: Device) -> None:
+    result = device.run(["touch", *(f"{top}/new" for top in ("/etc", "/usr", "/var/lib", "/tmp"))])
+    assert re.findall(r"'(.*)': (.*)", result.stderr.decode()) == [
+        ("/etc/new", "Read-only file system"),
+        ("/usr/new", "Read-only file system"),
+    ]
+
+
+def test_the_boot_partition_is_closed_to_other_users(device: Device) -> None:
+    def may_list(user: str) -> bool:
+        become = f"setpriv --reuid={user} --regid={user} --clear-groups"
+        return device.run([*become.split(), "ls", "/boot"]).status == 0
+
+    assert may_list("utiles-collector")
+    assert not may_list("apache2")
+
+
+def test_it_serves_https(device: Device) -> None:
+    assert b"It works" in front_page(device)
+
+
+def test_ssh_takes_the_key_and_no_password(pi: Pi, owner: Owner) -> None:
+    assert owner.log_in(pi.device, pi.identity).stdout == f"{pi.name}\n"
+    assert "Permission denied" in owner.log_in(pi.device, pi.identity, user="nobody").stderr
+
+    # The image has no password, so give root one that would work.
+    host.require(["openssl"])
+    hashed = output(["openssl", "passwd", "-6", "swordfish"]).strip()
+    pi.device.sh(
+        f"""
+        sed 's|^root:x:|root:{hashed}:|' /etc/passwd >passwd
+        mount --bind passwd /etc/passwd
+        mount -t tmpfs -o mode=755 tmpfs /etc/utiles/sshd_config.d
+        """
+    )
+    try:
+        refusal = owner.log_in(pi.device, pi.identity, "swordfish")
+        assert (refusal.returncode, refusal.stdout) == (255, "")
+        assert "Permission denied (publickey)." in refusal.stderr
+
+        lax = b"PermitRootLogin yes\nAuthenticationMethods password\nPasswordAuthentication yes\n"
+        pi.device.write("/etc/utiles/sshd_config.d/lax.conf", lax)
+        assert owner.log_in(pi.device, pi.identity, "swordfish").stdout == f"{pi.name}\n"
+    finally:
+        pi.device.sh("umount /etc/passwd /etc/utiles/sshd_config.d")
+
+
+@pytest.mark.usefixtures("_restore_firewall")
+def test_only_ssh_and_https_are_open(device: Device) -> None:
+    rules = device.sh("nft list ruleset")
+    assert re.findall(r"elements = (.*)", rules) == ["{ 22, 443 }"]
+    assert re.findall(r"hook (\w+) .* policy (\w+)", rules) == [
+        ("input", "drop"),
+        ("forward", "drop"),
+    ]
+
+    def ask() -> socket.socket:
+        connection = socket.create_connection(("127.0.0.1", device.host_port(HTTP)), PATIENCE)
+        connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        return connection
+
+    def was_dropped() -> bool:
+        return "counter packets 0 " not in device.sh("nft list chain inet utiles input")
+
+    # httpd listens there. Only what no rule has accepted gets as far as this counter.
+    device.sh(f"nft add rule inet utiles input tcp dport {HTTP} counter")
+    with ask() as connection:
+        eventually(was_dropped, "the request to reach the firewall", PATIENCE, 1)
+        assert not select.select([connection], [], [], 1)[0]
+    device.sh(f"nft add element inet utiles tcp_ports {{ {HTTP} }}")
+    with ask() as connection:
+        assert connection.makefile("rb").readline().startswith(b"HTTP/1.1 200")
+
+
+@pytest.mark.usefixtures("_restore_firewall")
+def test_the_same_holds_for_ipv6(device: Device) -> None:
+    def fetch(url: str, seconds: int) -> int:
+        return device.run(["curl", "-fk", "--connect-timeout", str(seconds), url]).status
+
+    assert fetch("http://[::1]/", PATIENCE) == 0
+    # QEMU forwards only IPv4, so make the loopback count as a stranger.
+    chain = device.sh("nft --handle list chain inet utiles input")
+    (handle,) = re.findall(r'iif "lo" accept # handle (\d+)', chain)
+    device.sh(f"nft delete rule inet utiles input handle {handle}")
+    timed_out = 28
+    assert fetch("http://[::1]/", 3) == timed_out
+    assert fetch("https://[::1]/", PATIENCE) == 0
+
+
+def test_nothing_is_sent_beyond_the_labs_network(device: Device) -> None:
+    assert [line.split()[0] for line in device.sh("ip route").splitlines()] == ["10.0.2.0/24"]
+    # With no other route, this counts each attempt.
+    names, values = (line.split() for line in device.sh("grep ^Ip: /proc/net/snmp").splitlines())
+    assert values[names.index("OutNoRoutes")] == "0"
+    assert "nameserver" not in device.sh("cat /etc/resolv.conf")
+    time_servers = device.sh("timedatectl show-timesync")
+    assert "PollIntervalMinUSec" in time_servers
+    assert "Server" not in time_servers
+
+
+def test_the_services_are_sandboxed(device: Device) -> None:
+    units = ["apache2.service", "utiles-collector.service", "prometheus-node-exporter.service"]
+    report = device.output(["systemd-analyze", "security", *units], PATIENCE)
+    scores = dict(re.findall(r"exposure level for (\S+): ([\d.]+)", report))
+    print(scores)
+    assert list(scores) == units
+    assert all(float(score) <= 2.0 for score in scores.values())
+
+
+def test_the_wifi_unit_is_well_formed(device: Device) -> None:
+    """No emulated board has Wi-Fi."""
+    assert device.sh("systemctl show --value -p LoadState utiles-wifi@wlan0") == "loaded\n"
+    assert "utiles-wifi" not in device.sh("journalctl --boot _PID=1")
+
+
+def test_a_reboot_keeps_keys_settings_and_logs(pi: Pi, owner: Owner, dashboard: Dashboard) -> None:
+    pi.device.sh("systemd-cat echo before the reboot")
+    pi.device.reboot()
+    assert Identity.of(pi.device) == pi.identity
+    assert owner.log_in(pi.device, pi.identity).stdout == f"{pi.name}\n"
+    assert "before the reboot" in pi.device.sh("journalctl --boot=-1")
+    directory = f"/var/log/journal/{pi.identity.machine_id.strip()}"
+    limit = rf"System Journal \({directory}\) .* max 64(\.0)?M"
+    assert re.search(limit, pi.device.sh("journalctl --boot --unit=systemd-journald"))
+    assert len(dashboard.devices(pi.name)) == 1
+    # Even when idle it would slow the next tests.
+    pi.device.cut_power()
