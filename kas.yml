@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
 # The µTiles image for a Raspberry Pi 3, on Yocto 6.0 (wrynose): kas build kas.yml
-# The fragments in ci/kas change the board or add to the image; see docs/yocto.md.
+# The fragments in ci/kas change the board or add to the image; see docs/image.md.
 header:
   version: 19
 
@@ -45,7 +45,9 @@ repos:
     commit: 6bf0d8ad57b33950bab4c7f6c037e1ccb6f6e2eb
     path: layers/meta-openembedded
     layers:
+      meta-networking:
       meta-oe:
+      meta-python:
       meta-webserver:
 
   meta-raspberrypi:

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 #
-# Lets root log in on the console with no password. Not for a device in the field.
+# Builds the development image, where root logs in with no password. Not for a device in the field.
 header:
   version: 19
+
+target: utiles-image-dev
 
 local_conf_header:
   login: |

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 #
-# QEMU's virt machine, for runqemu
+# QEMU's virt machine, for runqemu and testimage
 header:
   version: 19
 
@@ -9,5 +9,5 @@ machine: qemuarm
 local_conf_header:
   qemuarm: |
     QB_MEM = "-m 768"
-    # The machine adds the formats that runqemu needs.
-    IMAGE_FSTYPES = ""
+    # With "runqemu slirp". SSH comes first, because testimage takes the first port for it.
+    QB_SLIRP_OPT = "-netdev user,id=net0,hostfwd=tcp:127.0.0.1:2222-:22,hostfwd=tcp:127.0.0.1:4443-:443"

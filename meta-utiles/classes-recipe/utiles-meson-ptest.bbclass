@@ -15,3 +15,6 @@ EXTRA_OEMESON:append = " \
 do_install_ptest() {
     meson_do_install
 }
+
+# Each run-ptest is a shell script that calls grep, sed, dmesg and the like.
+RDEPENDS:${PN}-ptest:append:class-target = " ${VIRTUAL-RUNTIME_base-utils}"

@@ -55,3 +55,15 @@ def parse(layer: Path) -> Callable[..., Any]:
         return d
 
     return parse_file
+
+
+@pytest.fixture
+def run() -> Callable[[Any, str], None]:
+    """Run one of a datastore's Python functions."""
+    import bb.utils
+
+    def run_function(d: Any, function: str) -> None:
+        body = d.getVar(function, False)
+        bb.utils.better_exec(f"def {function}(d):\n{body}\n{function}(d)", {"d": d})
+
+    return run_function

@@ -43,7 +43,9 @@ def test_fragment_composes(path: Path) -> None:
     assert set(config.get("local_conf_header", {})) <= {path.stem}
     for include in config["header"].get("includes", []):
         assert ROOT / include in FRAGMENTS
-    assert path.name in (ROOT / "docs/yocto.md").read_text()
+    if target := config.get("target"):
+        assert (ROOT / f"meta-utiles/recipes-core/images/{target}.bb").is_file()
+    assert path.name in (ROOT / "docs/image.md").read_text()
 
 
 def test_the_machines_that_errors_recommend_are_those_with_a_kas_file() -> None:
@@ -60,3 +62,22 @@ def test_only_the_login_fragment_opens_the_root_account() -> None:
     opens = re.compile("empty-password|empty-root-password|allow-root-login|autologin|usermod")
     found = [p for p in [ROOT / "kas.yml", *FRAGMENTS, *metadata] if opens.search(p.read_text())]
     assert found == [ROOT / "ci/kas/login.yml"]
+    assert load(found[0])["target"] != load(ROOT / "kas.yml")["target"]
+
+
+def test_only_the_wifi_fragment_accepts_a_licence() -> None:
+    files = [ROOT / "kas.yml", *FRAGMENTS, *(ROOT / "meta-utiles/conf").rglob("*.*")]
+    found = [path.name for path in files if "LICENSE_FLAGS_ACCEPTED" in path.read_text()]
+    assert found == ["wifi.yml"]
+
+
+def test_the_ptest_fragment_builds_and_installs_every_suite() -> None:
+    suites = {
+        path.stem.split("_")[0].removesuffix("-utiles")
+        for path in (ROOT / "meta-utiles").glob("recipes-*/*/*.*")
+        if re.search(r"^inherit .*ptest|^do_install_ptest", path.read_text(), re.MULTILINE)
+    }
+    settings = load(ROOT / "ci/kas/ptest.yml")["local_conf_header"]["ptest"]
+    installed = " ".join(re.findall(r'CORE_IMAGE_EXTRA_INSTALL \+= "(.*)"', settings))
+    assert set(re.findall(r'PTEST_ENABLED:pn-(\S+) = "1"', settings)) == suites
+    assert set(re.findall(r"(\S+)-ptest", installed)) == suites

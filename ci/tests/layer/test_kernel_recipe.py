@@ -8,7 +8,6 @@ from typing import Any
 
 import bb
 import bb.parse
-import bb.utils
 import pytest
 
 from utiles import kconfig
@@ -16,11 +15,6 @@ from utiles import kconfig
 FILES = "recipes-kernel/linux/files"
 YOCTO = "recipes-kernel/linux/linux-yocto_%.bbappend"
 PI = "dynamic-layers/raspberrypi/recipes-kernel/linux/linux-raspberrypi_%.bbappend"
-
-
-def run(d: Any, function: str) -> None:
-    body = d.getVar(function, False)
-    bb.utils.better_exec(f"def {function}(d):\n{body}\n{function}(d)", {"d": d})
 
 
 @pytest.mark.parametrize("bbappend", [YOCTO, PI])
@@ -64,18 +58,27 @@ def test_no_symbolic_link_hides_a_file_from_bitbake(root: Path) -> None:
     assert [path for path in (root / "meta-utiles").rglob("*") if path.is_symlink()] == []
 
 
-def test_the_task_checks_every_option_of_the_fragment(
-    parse: Callable[..., Any], layer: Path, tmp_path: Path, caplog: pytest.LogCaptureFixture
+@pytest.mark.parametrize("more", [[], ["utiles-image.cfg", "utiles-hardening.cfg"]])
+def test_the_task_checks_every_option_of_the_fragments(
+    parse: Callable[..., Any],
+    run: Callable[[Any, str], None],
+    layer: Path,
+    tmp_path: Path,
+    caplog: pytest.LogCaptureFixture,
+    more: list[str],
 ) -> None:
     d = parse(
         PI,
         DISTRO_FEATURES="utiles",
+        UTILES_KERNEL_FRAGMENTS=" ".join(more),
         B=str(tmp_path),
         UNPACKDIR=str(tmp_path),
         FILESPATH="${FILESEXTRAPATHS}",
     )
     assert d.getVarFlag("do_kernel_configme", "postfuncs").split() == ["utiles_add_lsm"]
-    fragment = (layer / FILES / "utiles.cfg").read_text()
+    names = ["utiles.cfg", *more]
+    assert d.getVar("SRC_URI").split()[-len(names) :] == [f"file://{name}" for name in names]
+    fragment = "".join((layer / FILES / name).read_text() for name in names)
     config = tmp_path / ".config"
     config.write_text(fragment + 'CONFIG_LSM=""\n')
     run(d, "utiles_add_lsm")

@@ -36,14 +36,28 @@ def with_lsm(config: str) -> str:
     return re.sub(r"^CONFIG_LSM=.*$", lambda _: line, config, flags=re.MULTILINE)
 
 
+def unmet(fragment: str, config: str) -> list[str]:
+    """List the options of a fragment that did not reach a final .config."""
+    wanted, actual = parse(fragment), parse(config)
+    found = []
+    for name, value in wanted.items():
+        if actual.get(name, UNSET) == value:
+            continue
+        if name in actual:
+            found.append(f"{name} must be {value}, but is {actual[name]}")
+        else:
+            found.append(f"{name} must be {value}, but is unknown or has an unmet dependency")
+    return found
+
+
 def problems(fragment: str, config: str, defconfig: str = "") -> list[str]:
     """List what keeps a final .config from enforcing tiles.
 
     `fragment` holds the options that must have reached `config`. `defconfig` is the machine's
     own configuration, if it has one.
     """
-    wanted, actual = parse(fragment), parse(config)
-    if not wanted:
+    actual = parse(config)
+    if not parse(fragment):
         raise ValueError("the fragment names no option, so there is nothing to check")
 
     # After either of these, a list of the options that depend on them would hide the cause.
@@ -53,14 +67,7 @@ def problems(fragment: str, config: str, defconfig: str = "") -> list[str]:
     if "y" in (actual.get("CONFIG_ARM_LPAE"), parse(defconfig).get("CONFIG_ARM_LPAE")):
         return ["the machine sets CONFIG_ARM_LPAE, and LPAE page tables have no memory domains"]
 
-    found = []
-    for name, value in wanted.items():
-        if actual.get(name, UNSET) == value:
-            continue
-        if name in actual:
-            found.append(f"{name} must be {value}, but is {actual[name]}")
-        else:
-            found.append(f"{name} must be {value}, but is unknown or has an unmet dependency")
+    found = unmet(fragment, config)
     if LSM_NAME not in lsm_list(config):
         found.append(f'CONFIG_LSM lacks "{LSM_NAME}", so the module would never start')
     return found

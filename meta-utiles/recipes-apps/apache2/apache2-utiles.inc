@@ -88,5 +88,6 @@ FILES:${PN}:append:class-target = " ${systemd_system_unitdir} ${nonarch_libdir}/
 CONFFILES:${PN}:append:class-target = " ${sysconfdir}/${BPN}/conf.d/tls.conf"
 
 RDEPENDS:${PN}:append:class-target = " openssl-bin"
-RDEPENDS:${PN}-ptest:append:class-target = " coreutils curl"
+# BusyBox lacks timeout and "head -c". curl must be built with nghttp2.
+RDEPENDS:${PN}-ptest:append:class-target = " ${PN}-utils ${VIRTUAL-RUNTIME_base-utils} coreutils curl openssl-bin"
 RRECOMMENDS:${PN}-ptest:append:class-target = " systemd-analyze"

@@ -49,3 +49,5 @@ do_install_ptest:append:class-target() {
     DESTDIR=${D} cmake --install ${B} --component ptest
     echo './tiles/run-ptest' >>${D}${PTEST_PATH}/run-ptest
 }
+
+RDEPENDS:${PN}-ptest:append:class-target = " ${VIRTUAL-RUNTIME_base-utils}"

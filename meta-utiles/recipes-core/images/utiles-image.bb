@@ -1,24 +1,10 @@
 # nooelint: oelint.var.suggestedvar
 # SPDX-License-Identifier: MIT
 
-SUMMARY = "A console image with tiles"
-DESCRIPTION = "A small system with a kernel that enforces tiles, libutile, utilectl and examples."
-LICENSE = "MIT"
+SUMMARY = "A locked-down device with tiles"
+DESCRIPTION = "Serves HTTPS with its keys in tiles, and reports to a dashboard. The root is \
+               read-only, there is no password, and one file on the card provisions it."
 
-# Not packagegroup-base: on a Pi it brings Wi-Fi firmware whose licence the user must accept.
-IMAGE_INSTALL = "\
-    packagegroup-core-boot \
-    kernel-modules \
-    apache2 \
-    libutile \
-    libutile-examples \
-    utilectl \
-    utiles-example \
-    utiles-example-plain \
-    ${CORE_IMAGE_EXTRA_INSTALL} \
-"
-IMAGE_LINGUAS = ""
+require utiles-image.inc
 
-inherit core-image features_check utiles-fleet
-
-REQUIRED_DISTRO_FEATURES = "utiles"
+inherit utiles-production

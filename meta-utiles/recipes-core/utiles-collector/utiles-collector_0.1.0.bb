@@ -29,7 +29,18 @@ USERADD_PACKAGES = "${PN}"
 USERADD_PARAM:${PN} = "--system --user-group --no-create-home --home-dir / --shell /sbin/nologin \
                        --comment 'Collector of tile violations' utiles-collector"
 
+# It may hold an enrolment token, and on a read-only root tmpfiles cannot see to that.
+utiles_protect_settings() {
+    chown root:utiles-collector ${D}${sysconfdir}/utiles/collector.conf
+    chmod 0640 ${D}${sysconfdir}/utiles/collector.conf
+}
+utiles_protect_settings[doc] = "Lets only root and the collector read collector.conf"
+do_install[postfuncs] += "utiles_protect_settings"
+# This task has meson install everything again.
+do_install_ptest_base[postfuncs] += "utiles_protect_settings"
+
 FILES:${PN} += "${nonarch_libdir}/sysusers.d ${nonarch_libdir}/tmpfiles.d"
 CONFFILES:${PN} += "${sysconfdir}/utiles/collector.conf"
 
+RDEPENDS:${PN}-ptest += "systemd"
 RRECOMMENDS:${PN} += "ca-certificates"

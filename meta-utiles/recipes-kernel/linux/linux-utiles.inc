@@ -20,7 +20,14 @@ python () {
 # Expanded now, to keep the layer's path out of the signatures.
 UTILES_PATCH_URIS := "${@utiles_patch_uris(d)}"
 
-SRC_URI:append = " file://overlay;subdir=utiles ${UTILES_PATCH_URIS} file://utiles.cfg"
+UTILES_KERNEL_FRAGMENTS ??= ""
+UTILES_KERNEL_FRAGMENTS[doc] = "More fragments to merge after utiles.cfg, and to check as it is."
+
+def utiles_fragment_uris(d):
+    names = ["utiles.cfg"] + d.getVar("UTILES_KERNEL_FRAGMENTS").split()
+    return " ".join("file://" + name for name in names)
+
+SRC_URI:append = " file://overlay;subdir=utiles ${UTILES_PATCH_URIS} ${@utiles_fragment_uris(d)}"
 
 # A commit of its own, so that later patches and devtool can change these files too.
 utiles_add_overlay() {
@@ -60,8 +67,16 @@ python do_utiles_configcheck() {
     if problems:
         bb.fatal("This kernel would not enforce tiles:\n  %s\nCompare %s with %s."
                  % ("\n  ".join(problems), config, fragment))
+
+    # They are checked as one, so that a later fragment can overrule an earlier one.
+    names = d.getVar("UTILES_KERNEL_FRAGMENTS").split()
+    wanted = "\n".join(Path(bb.fetch2.localpath("file://" + name, d)).read_text() for name in names)
+    problems = utiles.kconfig.unmet(wanted, config.read_text())
+    if problems:
+        bb.fatal("This kernel lacks what UTILES_KERNEL_FRAGMENTS asks for:\n  %s\n"
+                 "Compare %s with %s." % ("\n  ".join(problems), config, ", ".join(names)))
 }
-do_utiles_configcheck[doc] = "Fails unless the final .config enforces tiles"
+do_utiles_configcheck[doc] = "Fails unless the final .config enforces tiles and has our fragments"
 addtask utiles_configcheck after do_configure before do_compile
 
 # After menuconfig, only do_compile runs again.

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+#
+# What the production image and the development images share.
+
+LICENSE = "MIT"
+
+IMAGE_FEATURES += "read-only-rootfs"
+
+# Not packagegroup-base: it brings every module, and on a Pi firmware whose licence the user must accept.
+IMAGE_INSTALL = "packagegroup-core-boot packagegroup-utiles-device ${CORE_IMAGE_EXTRA_INSTALL}"
+IMAGE_LINGUAS = ""
+
+inherit core-image features_check utiles-fleet
+
+# conf/distro/include/utiles-device.inc turns on the last two.
+REQUIRED_DISTRO_FEATURES = "seccomp systemd utiles utiles-device"
+
+# The journal and networkd do the work of the first two.
+BAD_RECOMMENDATIONS += "busybox-syslog busybox-udhcpc systemd-mime udev-hwdb"
+
+WKS_FILE = "utiles-image.wks"
+
+# runqemu gets the same disk. It loads the kernel itself, but wic wants a boot file.
+IMAGE_BOOT_FILES:qemuall ?= "${KERNEL_IMAGETYPE}"
+QB_DEFAULT_FSTYPE:qemuall = "wic"
+QB_FSINFO:qemuall = "wic:no-kernel-in-fs"
+QB_KERNEL_ROOT:qemuall = "/dev/vda2 ro"

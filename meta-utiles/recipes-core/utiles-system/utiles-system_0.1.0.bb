@@ -1,0 +1,42 @@
+# nooelint: oelint.var.bbclassextend,oelint.var.mandatoryvar.HOMEPAGE,oelint.var.suggestedvar.BUGTRACKER
+# SPDX-License-Identifier: MIT
+
+SUMMARY = "Storage, network, firewall and SSH for a device with a read-only root"
+DESCRIPTION = "Grows, checks and mounts the data partition, denies incoming traffic by default, \
+               admits SSH by key only, bounds the logs and turns the watchdog on."
+SECTION = "base"
+LICENSE = "MIT"
+LIC_FILES_CHKSUM = "file://meson.build;endline=1;md5=b2dccaa94b3629a08bfb4f983cad6f89"
+
+CVE_PRODUCT = "utiles-system"
+
+# nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
+FILESEXTRAPATHS:prepend := "${THISDIR}:"
+
+SRC_URI = "file://utiles-system"
+
+S = "${UNPACKDIR}/utiles-system"
+
+inherit features_check meson systemd
+
+REQUIRED_DISTRO_FEATURES = "systemd utiles-device"
+
+SYSTEMD_SERVICE:${PN} = "utiles-firewall.service utiles-sshd.socket utiles-storage.service"
+
+FILES:${PN} += "/boot /data ${nonarch_libdir}/sysctl.d ${systemd_unitdir}"
+
+RDEPENDS:${PN} += "\
+    ${VIRTUAL-RUNTIME_base-utils} \
+    dosfstools \
+    e2fsprogs-e2fsck \
+    e2fsprogs-mke2fs \
+    e2fsprogs-resize2fs \
+    nftables \
+    openssh-keygen \
+    openssh-sshd \
+    systemd \
+    systemd-networkd \
+    util-linux-mount \
+    util-linux-partx \
+    util-linux-sfdisk \
+"
