@@ -28,36 +28,36 @@ class Target:
         return ratio <= self.limit if self.inclusive else ratio < self.limit
 
 
-def _faster(times: float) -> Target:
+def faster(times: float) -> Target:
     return Target(f"{times:g}× faster", 1 / times)
 
 
-def _at_most(percent: int) -> Target:
-    return Target(f"at most +{percent}%", 1 + percent / 100)
+def at_most(percent: float) -> Target:
+    return Target(f"at most +{percent:g}%", 1 + percent / 100)
 
 
 _NO_SLOWER = Target("no slower", 1)
 
 # The first pattern that fits a row gives its target.
 TARGETS = {
-    "lock_unlock_*": _faster(8),
-    "mprotect_none*": _faster(2),
+    "lock_unlock_*": faster(10),
+    "mprotect_none*": faster(2),
     "mprotect_read*": _NO_SLOWER,
     "evicted_*": Target("cheaper", 1, inclusive=False),
-    "malloc_mean*": _faster(1.2),
+    "malloc_mean*": faster(1.2),
     # Every size above 64 KB
     "malloc_[1-9][0-9][0-9]k*": _NO_SLOWER,
     "malloc_*[0-9]m*": _NO_SLOWER,
-    "mmap_*": _at_most(4),
-    "clone_join": _at_most(2),
+    "mmap_*": at_most(4),
+    "clone_join": at_most(2),
     "gate_against_syscall": Target("at most 5×", 5),
-    "gate_against_helper": _faster(10),
-    "hot_10000_tiles": _at_most(20),
+    "gate_against_helper": faster(10),
+    "hot_10000_tiles": at_most(20),
 }
 KERNEL_BYTES = "kernel_bytes_per_tile"
 KERNEL_BYTES_LIMIT = 1024
 NO_TILES_ROWS = ("syscall", "page_fault", "context_switch", "fork")
-NO_TILES_TARGET = _at_most(2)
+NO_TILES_TARGET = at_most(2)
 
 
 @dataclass(frozen=True)

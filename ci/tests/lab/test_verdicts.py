@@ -111,8 +111,8 @@ def test_the_demo_accepts_only_the_real_key(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("pattern", "value", "cells"),
     [
-        ("lock_unlock_*", 125, ["8.00× faster", "8× faster", "met"]),
-        ("lock_unlock_*", 126, ["7.94× faster", "8× faster", "MISSED"]),
+        ("lock_unlock_*", 100, ["10.00× faster", "10× faster", "met"]),
+        ("lock_unlock_*", 101, ["9.90× faster", "10× faster", "MISSED"]),
         ("mmap_*", 1040, ["+4.0%", "at most +4%", "met"]),
         ("mmap_*", 1041, ["+4.1%", "at most +4%", "MISSED"]),
         ("evicted_*", 1000, ["+0.0%", "cheaper", "MISSED"]),
