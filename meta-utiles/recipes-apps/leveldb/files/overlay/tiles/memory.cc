@@ -38,8 +38,11 @@ bool StackIsPrivate() { return utile_get_stack() != 0; }
 
 size_t Footprint(size_t size) { return Spares::RoundUp(size); }
 
-size_t Charge(size_t size) {
-  return Tile::Current() != nullptr ? Footprint(WithHeader(size)) : size;
+size_t Admit(size_t size) {
+  Tile* tile = Tile::Current();
+  if (tile == nullptr) return size;
+  tile->ReleaseStockpile();
+  return Footprint(WithHeader(size));
 }
 
 char* Allocate(size_t size) {

@@ -53,8 +53,9 @@ class Owner {
   const int tile_ = CurrentId();
 };
 
-// What `new Byte[size]` counts for in a cache, which so keeps within its capacity.
-size_t Charge(size_t size);
+// For a `new Byte[size]` on its way into a cache, which may then grow into what was kept for
+// memtables. Returns what the block counts for, so that the cache keeps within its capacity.
+size_t Admit(size_t size);
 
 bool StackIsPrivate();
 

@@ -29,7 +29,7 @@ Status InNewTile(const Options& options, const std::string& dbname,
                                 "policy with \"unsupported = warn\"");
   }
   std::unique_ptr<Tile> tile;
-  Status result = Tile::Create(dbname, &tile);
+  Status result = Tile::Create(dbname, options.write_buffer_size, &tile);
   if (!result.ok()) return result;
 
   const auto env = std::make_shared<TileEnv>(options.env, std::move(tile));

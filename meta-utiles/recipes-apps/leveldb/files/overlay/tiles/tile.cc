@@ -72,12 +72,14 @@ int GiveOnlyTo(int id, const std::vector<pid_t>& threads) {
 
 __thread const Tile::Call* Tile::innermost_ __attribute__((tls_model("initial-exec")));
 
-Tile::Tile(int id, std::string dbname) : id_(id), process_(getpid()), dbname_(std::move(dbname)) {
+Tile::Tile(int id, std::string dbname, size_t memtable_size)
+    : id_(id), process_(getpid()), dbname_(std::move(dbname)), stockpile_(memtable_size) {
   MutexLock lock(&OpenTiles()->mutex);
   OpenTiles()->tiles[id_] = this;
 }
 
-Status Tile::Create(const std::string& dbname, std::unique_ptr<Tile>* result) {
+Status Tile::Create(const std::string& dbname, size_t memtable_size,
+                    std::unique_ptr<Tile>* result) {
   hwcap = getauxval(AT_HWCAP);
 
   const utile_cap all = {utile_create_named(NameFor(dbname).c_str()), kOwn};
@@ -88,7 +90,7 @@ Status Tile::Create(const std::string& dbname, std::unique_ptr<Tile>* result) {
                            error == EPERM ? "the process is traced, or the thread uses io_uring"
                                           : std::strerror(error));
   }
-  result->reset(new Tile(all.id, dbname));
+  result->reset(new Tile(all.id, dbname, memtable_size));
   return Status::OK();
 }
 
@@ -217,7 +219,26 @@ char* Tile::AllocateNew(size_t size) {
     has_orphans_ = false;
   }
 
-  return static_cast<char*>(utile_malloc(id_, Spares::RoundUp(size)));
+  size = Spares::RoundUp(size);
+  void* block = size == Stockpile::kBlockSize ? stockpile_.Take() : nullptr;
+  if (block == nullptr) block = utile_malloc(id_, size);
+  if (block == nullptr && ReleaseStockpile()) block = utile_malloc(id_, size);
+  return static_cast<char*>(block);
+}
+
+void Tile::FreeOld(char* block, size_t size) {
+  // A memtable does not know the sizes of its blocks.
+  const bool wanted = size == 0 && utile_usable_size(id_, block) == Stockpile::kBlockSize;
+  if (!wanted || !stockpile_.Put(block)) utile_free(id_, block);
+}
+
+bool Tile::ReleaseStockpile() {
+  bool released = false;
+  while (char* block = stockpile_.Take()) {
+    utile_free(id_, block);
+    released = true;
+  }
+  return released;
 }
 
 void Tile::AbortForLackOf(size_t size) const {

@@ -16,6 +16,7 @@
 #include "leveldb/status.h"
 #include "tiles/gate.h"
 #include "tiles/spares.h"
+#include "tiles/stockpile.h"
 #include "tiles/worker.h"
 
 namespace leveldb {
@@ -24,7 +25,8 @@ namespace tiles {
 class Tile {
  public:
   // Every thread has rights on the new tile.
-  static Status Create(const std::string& dbname, std::unique_ptr<Tile>* result);
+  static Status Create(const std::string& dbname, size_t memtable_size,
+                       std::unique_ptr<Tile>* result);
 
   // The tile with this id if it is an open database's, or null.
   static Tile* Find(int id);
@@ -67,8 +69,11 @@ class Tile {
     return block != nullptr ? block : AllocateNew(size);
   }
   void Free(void* block, size_t size) {
-    if (!spares_.Put(static_cast<char*>(block), size)) utile_free(id_, block);
+    if (!spares_.Put(static_cast<char*>(block), size)) FreeOld(static_cast<char*>(block), size);
   }
+
+  // Lets the heap have what was kept for memtables. Returns false if that was nothing.
+  bool ReleaseStockpile();
 
   [[noreturn]] void AbortForLackOf(size_t size) const;
 
@@ -88,7 +93,7 @@ class Tile {
     const Call* outer;
   };
 
-  Tile(int id, std::string dbname);
+  Tile(int id, std::string dbname, size_t memtable_size);
 
   // Not inlined, so that its frame is in the part of the stack that gets wiped.
   template <typename Fn>
@@ -103,6 +108,7 @@ class Tile {
   Status Failure(int error) const;
   Status SetThreads(const std::vector<pid_t>& threads);
   char* AllocateNew(size_t size);
+  void FreeOld(char* block, size_t size);
 
   static __thread const Call* innermost_ __attribute__((tls_model("initial-exec")));
 
@@ -112,6 +118,7 @@ class Tile {
 
   Gate gate_;
   Spares spares_;
+  Stockpile stockpile_;
 
   // Null until the first restriction. Changes only while the gate is closed.
   std::unique_ptr<Worker> worker_;

@@ -270,6 +270,25 @@ TEST(reopening_leaks_no_tile) {
   CHECK_EQ(Stats().tiles, tiles);
 }
 
+TEST(later_memtables_reuse_the_memory_of_the_first) {
+  constexpr size_t kMemtable = 3 << 20;
+  const Directory directory;
+  leveldb::Options options = SmallOptions();
+  options.write_buffer_size = kMemtable + (256 << 10);
+  const DBPointer db = Open(directory, options);
+  const auto fill_and_flush = [&] {
+    // Values of under 1 KB share the memtable's blocks.
+    const std::string value(1000, 'v');
+    for (size_t i = 0; i < kMemtable / 1024; i++) CHECK_STATUS(db->Put({}, Key(0), value));
+    const uint64_t resident = Stats().resident_bytes;
+    db->CompactRange(nullptr, nullptr);
+    return resident;
+  };
+  const uint64_t first = fill_and_flush();
+  CHECK_GT(first, kMemtable);
+  CHECK_GT(first + (512 << 10), fill_and_flush());
+}
+
 TEST(env_with_threads_of_its_own) {
   const Directory directory;
   ThreadedEnv env;
