@@ -3,144 +3,133 @@
 
 import os
 import re
-import shutil
+import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from .. import archive, host, program, qemu
+from .. import archive, program, qemu
 from ..errors import LabError
 from ..kernel import Kernel
 from ..steps import say
 from ..tally import Tally
-from ..upstream import Workspace
+from ..trees import File
 from . import _openssl_build as build
+from . import _openssl_suite_tree as tree
 
-_LIST = build.RECIPE / "upstream-tests.txt"
-_PERL = archive.Packages("perl")
-_TOP = "/opt/openssl"
+_FILES = build.RECIPE / "upstream-tests"
+_RUNNER = _FILES / "run-recipes.pl"
 _POLICY = "keys = per-key\nsessions = per-session"
+_PERL = archive.Packages("perl")
 # Static test programs are large, and the guest keeps its files in RAM.
-_RECIPES_PER_BOOT = 24
-_TIMEOUT = 3 * 3600
+_RECIPES_PER_BOOT = 32
+# Of the guest's time, in which a second is 10⁹ instructions
+_RECIPE_SECONDS = 3600
+_TIMEOUT = 12 * 3600
 
-# The kernel's count of unlocks shows that the policy was in force.
+# Each of run-recipes.pl's verdicts and ours, as the summary puts it
+_VERDICTS = {
+    "protected": "passed with protection on",
+    "no-tile": "passed but used no tile",
+    "excluded": "are excluded",
+    "failed": "failed",
+}
+
 _SCRIPT = f"""
-export TOP={_TOP} EXE_SHELL=env UTILES_POLICY={_TOP}/policy.conf
-export OPENSSL_CONF=$TOP/apps/openssl.cnf OPENSSL_CONF_INCLUDE=$TOP/providers
-export OPENSSL_MODULES=$TOP/providers OPENSSL_ENGINES=$TOP/engines
+set -e
+export TOP={tree.TOP} RESULT_D=/tmp/results UTILES_POLICY=/etc/suite.conf
 export PERL5LIB=$TOP/util/perl:$TOP/external/perl/Text-Template-1.56/lib:$TOP
-export RESULT_D=/tmp/results HARNESS_VERBOSE=1
-unlocks() {{ sed 's/.* hits=\\([0-9]*\\).*/\\1/' /sys/kernel/security/utile/stats; }}
-# The test certificates were not valid in 1970.
+# What upstream's run_tests.pl and wrap.pl set
+export OPENSSL_CONF=$TOP/apps/openssl.cnf OPENSSL_CONF_INCLUDE=$TOP/test
+export OPENSSL_MODULES=$TOP/providers OPENSSL_ENGINES=$TOP/engines
+export CTLOG_FILE=$TOP/test/ct/log_list.cnf MALLOC_PERTURB_=128 OPENSSL_RUNNING_UNIT_TESTS=yes
+export EXE_SHELL= HARNESS_ACTIVE=1 HARNESS_VERBOSE=1
+# QEMU is slow at NEON, and at translating a library again for each new address.
+export OPENSSL_armcap=0
+echo 0 >/proc/sys/kernel/randomize_va_space
+# The test certificates must be valid.
 date -s "@$1" >/dev/null
 shift
-ln -s /usr/bin/openssl $TOP/apps/openssl
-cat /sys/kernel/security/utile/events >/tmp/events &
-# A recipe that cannot load this takes every feature to be enabled, and no protocol.
-perl -Mconfigdata -e1 || exit
-for recipe; do
-    mkdir -p $RESULT_D
-    before=$(unlocks)
-    if ! perl $TOP/test/recipes/$recipe.t >/tmp/log 2>&1; then
-        grep -B8 '^ *not ok' /tmp/log | head -n 30
-        tail -n 3 /tmp/log
-        echo "result $recipe failed"
-        grep origin=user /tmp/events | tail -n 1
-    elif grep -q '^1\\.\\.0' /tmp/log || [ "$before" = "$(unlocks)" ]; then
-        tail -n 8 /tmp/log
-        echo "result $recipe skipped, or used no tile"
-    else
-        echo "result $recipe passed"
-    fi
-    rm -rf $RESULT_D
-done
+exec perl -w /lab/{_RUNNER.name} "$@"
 """
 
 
-def _recipes(source: Path) -> list[Path]:
-    listed = re.sub(r"#.*", "", _LIST.read_text())
-    patterns = os.environ.get("UTILES_OPENSSL_TESTS", listed).split()
-    every = sorted((source / "test/recipes").glob("*.t"))
-    chosen = []
-    for pattern in patterns:
-        found = [path for path in every if fnmatchcase(path.stem.partition("-")[2], pattern)]
-        if not found:
-            raise LabError(f"OpenSSL has no test {pattern}")
-        chosen += found
-    return list(dict.fromkeys(chosen))
+def _name(recipe: Path) -> str:
+    return recipe.stem.partition("-")[2]
 
 
-def _targets(work: Workspace, variable: str) -> list[str]:
-    makefile = (work.build / "Makefile").read_text().replace("\\\n", " ")
-    return str(re.findall(rf"^{variable}=(.*)", makefile, re.M)[0]).split()
+def _reasons(file_name: str) -> dict[str, str]:
+    return dict(re.findall(r"^([^#\s]+)\s+(.+)", (_FILES / file_name).read_text(), re.M))
 
 
-def _stage(recipes: Sequence[Path], top: Path) -> None:
-    """Lays out what the recipes need as one tree, which is both their source and their build."""
-    words = {word for path in recipes for word in re.findall(r"[\w-]+", path.read_text())}
-    with build.PROTECTED.configured() as work:
-        programs = [
-            name
-            for name in _targets(work, "PROGRAMS")
-            if name.startswith("test/") and Path(name).name in words
-        ]
-        modules = _targets(work, "MODULES")
-        scripts = ["apps/CA.pl", "util/wrap.pl"]
-        work.make("build_generated")
-        work.make("depend")
-        work.make(*programs, *modules, *scripts)
-
-        sources = shutil.ignore_patterns("*.[ch]", "*_data", "*.t")
-        for name in ("apps", "test", "util/perl", "external/perl", "Configurations"):
-            shutil.copytree(work.source / name, top / name, ignore=sources)
-        for path in recipes:
-            # A recipe may also read the data of another.
-            names = {f"{path.stem}_data", *re.findall(r"\d\d-test_\w+_data", path.read_text())}
-            for name in names:
-                if (data := path.with_name(name)).is_dir():
-                    shutil.copytree(data, top / "test/recipes" / name, dirs_exist_ok=True)
-            shutil.copy(path, top / "test/recipes")
-        shutil.copy(work.source / "Configure", top)
-        settings = (work.build / "configdata.pm").read_text()
-        (top / "configdata.pm").write_text(settings.replace(str(work.source), _TOP))
-        for name in scripts:
-            shutil.copy(work.build / name, top / name)
-        (top / "providers").mkdir()
-        for name in programs + modules:
-            (top / name).parent.mkdir(exist_ok=True)
-            work.run([f"{host.CROSS}strip", "-o", top / name, name])
-
-    paths = ["/usr/bin/openssl", *(f"{_TOP}/{name}" for name in programs)]
-    (top / "policy.conf").write_text("".join(f"[{path}]\n{_POLICY}\n" for path in paths))
+def _matching(pattern: str, recipes: Sequence[Path]) -> list[Path]:
+    if found := [path for path in recipes if fnmatchcase(_name(path), pattern)]:
+        return found
+    raise LabError(f"OpenSSL has no test {pattern}")
 
 
-def _boot(recipes: Sequence[Path]) -> str:
-    now = str(int(time.time()))
-    command = ["sh", "-c", _SCRIPT, "sh", now, *(path.stem for path in recipes)]
-    with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
-        _stage(recipes, Path(scratch))
-        root = program.prepare(command, [f"{scratch}:{_TOP}"], extras=[_PERL, build.PROTECTED])
-        say(f"running {len(recipes)} of OpenSSL's test recipes")
-        guest = qemu.Guest(Kernel.load("production").build(), root, "virt")
-        printed = bytearray()
+def _choose(every: Sequence[Path]) -> tuple[list[Path], dict[Path, str]]:
+    """Returns the recipes to run, and the reason for each that is excluded."""
+    if patterns := os.environ.get("UTILES_OPENSSL_TESTS", "").split():
+        return list({path: 0 for pattern in patterns for path in _matching(pattern, every)}), {}
+    excluded = {
+        path: reason
+        for pattern, reason in _reasons("excluded.txt").items()
+        for path in _matching(pattern, every)
+    }
+    return [path for path in every if path not in excluded], excluded
 
-        def show(data: bytes) -> None:
-            printed.extend(data)
-            print(data.decode(errors="replace"), end="", flush=True)
 
-        guest.run(show, show, _TIMEOUT)
-    return printed.decode(errors="replace")
+def _policy(programs: Sequence[Path]) -> File:
+    names = {path.name for path in programs} - _reasons("unprotected.txt").keys()
+    paths = ["/usr/bin/openssl", *(f"{tree.TOP}/test/{name}" for name in sorted(names))]
+    return File("".join(f"[{path}]\n{_POLICY}\n" for path in paths).encode())
+
+
+def _boot(recipes: Sequence[Path], top: Path, programs: Path) -> dict[str, tuple[str, str]]:
+    """Returns the verdict and detail of each recipe that ended, by its stem."""
+    needed = [path for word in sorted(tree.words(recipes)) if (path := programs / word).exists()]
+    arguments = [str(int(time.time())), str(_RECIPE_SECONDS), *(path.stem for path in recipes)]
+    files = [f"{top}:{tree.TOP}", f"{_RUNNER}:/lab/"]
+    files += [f"{path}:{tree.TOP}/test/" for path in needed]
+    root = program.prepare(["sh", "-c", _SCRIPT, "sh", *arguments], files, [_PERL, build.PROTECTED])
+    root.add_file("/etc/suite.conf", _policy(needed))
+    printed = bytearray()
+
+    def show(data: bytes) -> None:
+        printed.extend(data)
+        print(data.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+
+    say(f"running {len(recipes)} of OpenSSL's test recipes")
+    # When it counts instructions, the guest's time-outs hold on any host, and sleeping is free.
+    qemu.Guest(Kernel.load("production").build(), root, "virt", count=True).run(
+        show, show, _TIMEOUT
+    )
+    results = re.findall(r"^result (\S+) (\S+) (.*)", printed.decode(errors="replace"), re.M)
+    return {stem: (verdict, detail) for stem, verdict, detail in results}
 
 
 def run(tally: Tally) -> None:
-    recipes = _recipes(build.SOURCE.tree())
-    for first in range(0, len(recipes), _RECIPES_PER_BOOT):
-        batch = recipes[first : first + _RECIPES_PER_BOOT]
-        output = _boot(batch)
-        for path in batch:
-            with tally.check(f"openssl-suite.{path.stem}"):
-                if f"result {path.stem} passed\n" not in output:
-                    raise LabError("it did not pass with protection on; see above")
+    recipes, excluded = _choose(sorted((build.SOURCE.tree() / "test/recipes").glob("*.t")))
+    counts = Counter(excluded=len(excluded))
+    tally.skipped += [f"openssl-suite.{_name(path)}: {why}" for path, why in excluded.items()]
+
+    with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
+        top, programs = Path(scratch, "top"), Path(scratch, "programs")
+        tree.lay_out(recipes, top, programs)
+        for first in range(0, len(recipes), _RECIPES_PER_BOOT):
+            batch = recipes[first : first + _RECIPES_PER_BOOT]
+            results = {}
+            with tally.guard(f"openssl-suite, from {_name(batch[0])}"):
+                results = _boot(batch, top, programs)
+            for path in batch:
+                verdict, detail = results.get(path.stem, ("failed", "it has no result"))
+                counts[verdict] += 1
+                with tally.check(f"openssl-suite.{_name(path)}"):
+                    if verdict == "failed":
+                        raise LabError(detail)
+    summary = ", ".join(f"{counts[verdict]} {text}" for verdict, text in _VERDICTS.items())
+    say(f"of {counts.total()} recipes of OpenSSL's, {summary}")
