@@ -74,7 +74,7 @@ def test_only_the_wifi_fragment_accepts_a_licence() -> None:
 def test_the_ptest_fragment_builds_and_installs_every_suite() -> None:
     suites = {
         path.stem.split("_")[0].removesuffix("-utiles")
-        for path in (ROOT / "meta-utiles").glob("recipes-*/*/*.*")
+        for path in (ROOT / "meta-utiles").glob("**/recipes-*/*/*.*")
         if re.search(r"^inherit .*ptest|^do_install_ptest", path.read_text(), re.MULTILINE)
     }
     settings = load(ROOT / "ci/kas/ptest.yml")["local_conf_header"]["ptest"]

@@ -87,6 +87,7 @@ COMPONENT = Component(
     libraries=[Library("utile-sandbox.h", "utile-sandbox", [_REAL_LIBRARIES, LIBRARY])],
     extras={PTEST: [_REAL_LIBRARIES, FULL, _PngSuite()], PRIVATE: [_REAL_LIBRARIES, FULL]},
     builds={LIBRARY.title: LIBRARY, FULL.title: FULL},
+    public_libraries=[LIBRARY],
     ptests=[
         Ptest(f"{PTEST}/run-ptest", machine="raspi2b"),
         Ptest(f"{PTEST}/run-ptest", ["stock"], kernel="stock"),

@@ -1,4 +1,4 @@
-# nooelint: oelint.var.bbclassextend,oelint.var.mandatoryvar,oelint.var.suggestedvar
+# nooelint: oelint.var.suggestedvar
 # SPDX-License-Identifier: MIT
 
 SUMMARY = "The services of a device with tiles"
