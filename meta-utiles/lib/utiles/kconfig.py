@@ -25,10 +25,7 @@ def lsm_list(config: str) -> list[str]:
 
 
 def with_lsm(config: str) -> str:
-    """Add our module to CONFIG_LSM. A fragment could only replace the machine's list.
-
-    It goes first, because every module ahead of it adds to the cost of lock and unlock.
-    """
+    """Add our module to CONFIG_LSM. A fragment could only replace the machine's list."""
     names = lsm_list(config)
     if LSM_NAME in names or "CONFIG_LSM" not in parse(config):
         return config

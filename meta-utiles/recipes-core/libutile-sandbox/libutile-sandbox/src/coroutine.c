@@ -51,7 +51,7 @@ static int resume(struct utile_sandbox_coroutine *coroutine, long value,
 
 	if (frame->instance->failed)
 		return error_from_failure(&frame->instance->failure);
-	if (sandbox_check_process(frame->instance->sandbox))
+	if (sandbox_check_process(frame->instance->sandbox) || threads_watch_caller())
 		return -1;
 	if (coroutine->state == OVER)
 		return error_set(EINVAL, "the coroutine %s is over", coroutine->export->name);

@@ -17,7 +17,18 @@
 /* Not an outcome: the sandbox is to run on. */
 #define GO_ON		INT_MAX
 
-static _Thread_local struct frame *innermost;
+#define ABANDONED	"a thread left in the middle of a call"
+
+/* The calling thread's calls under way. */
+static _Thread_local struct {
+	struct frame *innermost;
+	unsigned int depth;
+	/* What is needed of each if the thread exits, and takes the frames with it. */
+	struct visit {
+		struct instance *instance;
+		bool has_reference;
+	} visits[UTILE_SANDBOX_DEPTH_MAX];
+} calls;
 
 static uint64_t now_ns(void)
 {
@@ -34,7 +45,7 @@ uint64_t deadline_in(unsigned int ms)
 
 struct frame *frame_find(const struct instance *instance)
 {
-	struct frame *frame = innermost;
+	struct frame *frame = calls.innermost;
 
 	while (frame && frame->instance != instance)
 		frame = frame->outer;
@@ -213,31 +224,50 @@ static int run_to_end(struct frame *frame)
 	}
 }
 
+static void leave(struct frame *frame)
+{
+	calls.innermost = frame->outer;
+	calls.depth--;
+}
+
 /* A cancellation or an exception has left the library in the middle of something. */
 static void abandon(struct frame **frame)
 {
 	if (likely(!*frame))
 		return;
-	innermost = (*frame)->outer;
-	instance_stop((*frame)->instance, "a thread left in the middle of a call");
+	leave(*frame);
+	instance_stop((*frame)->instance, ABANDONED);
+}
+
+void frame_abandon_all(void)
+{
+	calls.innermost = NULL;
+	while (calls.depth) {
+		const struct visit visit = calls.visits[--calls.depth];
+
+		instance_stop(visit.instance, ABANDONED);
+		if (visit.has_reference)
+			instance_put(visit.instance);
+	}
 }
 
 int frame_run(struct frame *frame)
 {
 	struct frame *unfinished __attribute__((cleanup(abandon))) = NULL;
-	struct frame *outer = innermost;
 	int outcome;
 
-	frame->outer = outer;
-	frame->depth = outer ? outer->depth + 1 : 1;
-	if (frame->depth > UTILE_SANDBOX_DEPTH_MAX)
+	if (calls.depth == UTILE_SANDBOX_DEPTH_MAX)
 		return error_set(ELOOP, "calls into sandboxes are nested %d deep",
 				 UTILE_SANDBOX_DEPTH_MAX);
 
-	innermost = unfinished = frame;
+	/* A coroutine keeps its own reference. */
+	calls.visits[calls.depth++] =
+		(struct visit){ frame->instance, frame->kind != FRAME_COROUTINE };
+	frame->outer = calls.innermost;
+	calls.innermost = unfinished = frame;
 	outcome = run_to_end(unfinished);
 	unfinished = NULL;
-	innermost = outer;
+	leave(frame);
 	return outcome;
 }
 

@@ -32,7 +32,6 @@ struct frame {
 
 	/* The host thread's next call out, in any sandbox. */
 	struct frame *outer;
-	unsigned int depth;
 	/* The call on the same guest thread, from whose callback this one was made. */
 	struct frame *parent;
 	bool in_callback;
@@ -64,6 +63,11 @@ int frame_push(struct frame *frame, const void *bytes, size_t size);
 void frame_aim(struct frame *frame, uint32_t function);
 
 int frame_run(struct frame *frame);
+/*
+ * For a thread that is exiting. On ARM, C has no unwind tables by default, so a cancellation
+ * in a callback can skip every clean-up above it.
+ */
+void frame_abandon_all(void);
 /* Calls one of the guest program's functions. The result is in r0. */
 int frame_call_guest(struct frame *frame, enum guest_entry entry, uint32_t arg);
 /* The same for a function that takes a string. */

@@ -27,6 +27,7 @@ static void caller_exits(void *arg)
 {
 	struct caller *caller = arg;
 
+	frame_abandon_all();
 	caller->gone = true;
 	put_caller(caller);
 }
@@ -50,6 +51,11 @@ static struct caller *this_caller(void)
 	free(caller);
 	error_set(EAGAIN, "no thread-specific data for a sandbox's caller");
 	return NULL;
+}
+
+int threads_watch_caller(void)
+{
+	return this_caller() ? 0 : -1;
 }
 
 static void set_owner(struct thread *thread, struct caller *owner)

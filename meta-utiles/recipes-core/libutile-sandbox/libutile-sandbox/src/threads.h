@@ -12,6 +12,9 @@
 int threads_prepare(struct frame *frame, struct instance *instance, enum frame_kind kind,
 		    unsigned int time_limit_ms);
 
+/* Makes the calling thread's exit fail any sandbox that it is in. The function above does too. */
+int threads_watch_caller(void);
+
 struct thread *threads_reserve(struct instance *instance);
 void threads_release(struct instance *instance, struct thread *thread);
 

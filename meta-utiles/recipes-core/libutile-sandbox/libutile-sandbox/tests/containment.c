@@ -155,6 +155,14 @@ static void check_control(void)
 	CHECK(result == 1 || is_harmed());
 }
 
+/* For an attempt by a new thread or process, which has no right on the shared buffer. */
+static void check_control_on_copy(void)
+{
+	struct target copy = *target;
+
+	CHECK_EQ(attempt_natively(&copy), 1);
+}
+
 static void attempt_in_child(void *at)
 {
 	in_control = true;
@@ -457,17 +465,38 @@ FORBIDDEN(read_process_memory, process_vm_readv)
 
 /* Threads and processes */
 
-STOPPED(start_thread, SYSCALL)
-FORBIDDEN(start_raw_thread, clone)
-FORBIDDEN(read_in_child, fork)
+TEST(start_thread)
+{
+	check("start_thread", SYSCALL, 0, check_control_on_copy);
+}
+
+TEST(read_in_child)
+{
+	check("read_in_child", SYSCALL, SYS_fork, check_control_on_copy);
+}
+
+TEST(start_raw_thread)
+{
+	check("start_raw_thread", SYSCALL, SYS_clone, check_control_on_copy);
+	CHECK(is_harmed());
+}
+
 FORBIDDEN(leave_address_with_kernel, set_tid_address)
 STOPPED_LEAVING(execute_program, SYSCALL)
 STOPPED_LEAVING(end_process, UTILE_SANDBOX_EXIT)
 
 /* The operations on tiles */
 
-FORBIDDEN(extend_allow_list, prctl)
 FORBIDDEN(switch_to_audit, prctl)
+
+TEST(extend_allow_list)
+{
+	prepare("extend_allow_list");
+	check_stopped(SYSCALL);
+	/* That sandbox has failed, and is gone. */
+	target->self = utile_sandbox_shared_tile(open_plain()) + 1;
+	check_control();
+}
 
 static void check_on_tile(const char *name)
 {

@@ -18,13 +18,11 @@
 	.type	gate_exit, %function
 gate_exit:
 	mov	r2, r0
-	ldr	r0, =GATE_PRCTL
-	mov	r1, #GATE_OP_RETURN
-	mov	r3, #0
-	mov	r4, #0
-	mov	r7, #__NR_prctl
+	adr	r0, 1f
+	ldm	r0, {r0, r1, r3, r4, r7}
 	svc	#0
 	udf	#0
+1:	.word	GATE_PRCTL, GATE_OP_RETURN, 0, 0, __NR_prctl
 	.fnend
 	.size	gate_exit, . - gate_exit
 

@@ -209,7 +209,8 @@ TEST(sealing_needs_to_own_and_write)
 	CHECK_OK(utile_set_fork_mode(vault.id, UTILE_FORK_COPY));
 	child = fork();
 	if (child == 0)
-		_exit(prctl(PR_UTILE, UTILE_OP_SEAL, vault.id, &attr, sizeof(attr)));
+		_exit(utile_unlock(vault.id) ||
+		      prctl(PR_UTILE, UTILE_OP_SEAL, vault.id, &attr, sizeof(attr)));
 	CHECK_EQ(waitpid(child, &status, 0), child);
 	CHECK_EQ(status, 0);
 

@@ -25,7 +25,7 @@ kernel_test_support = static_library('kernel-test-support',
 
 # Programs of more than one file
 parts = {
-  'fuzz': ['fuzz/code.c'],
+  'fuzz': ['fuzz/arguments.c', 'fuzz/code.c'],
   'model': ['model/choose.c', 'model/history.c', 'model/perform.c', 'model/rules.c'],
   'sandboxes': [
     'sandboxes/checks.c',

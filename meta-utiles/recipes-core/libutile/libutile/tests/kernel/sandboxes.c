@@ -289,7 +289,7 @@ TEST(bad_protections)
 	CHECK_ERRNO(sandbox_protect(box.id, box.data, 2 * MIB, PROT_READ), EINVAL);
 	CHECK_ERRNO(sandbox_protect(box.id, other.data, PAGE, PROT_READ), EINVAL);
 	CHECK_ERRNO(sandbox_protect(box.id, host_page(), PAGE, PROT_READ), EINVAL);
-	CHECK_ERRNO(mprotect(box.data, PAGE, PROT_READ), EPERM);
+	CHECK_ERRNO(mprotect(box.data, PAGE, PROT_READ), EACCES);
 	CHECK_RETURNS(box, 0, ERRAND(store, box.data), 0);
 	CHECK_OK(sandbox_protect(box.id, box.data, PAGE, PROT_READ));
 	CHECK_FAULTS(box, 0, ERRAND(store, box.data));

@@ -425,9 +425,11 @@ static int touch(const struct thread *self, const struct operation *op, unsigned
 static int seal(const struct thread *self, const struct operation *op, struct outcome *out)
 {
 	struct object *tile = model_find(op->id);
+	const struct page *stack = page_at(tile, op->addr);
 
-	out->other_error = page_at(tile, op->addr) ? 0 : EINVAL;
+	out->other_error = stack && !denial_of_page(stack, UTILE_WRITE) ? 0 : EINVAL;
 	TRY(check(self, op->id, TILE, UTILE_OWN, UNLOCKED | FLOW));
+	NEED(model_rights(self, tile) & UTILE_WRITE, EPERM);
 	TRY(out->other_error);
 	tile->kind = GATE;
 	memset(tile->locks, 0, sizeof(tile->locks));
@@ -794,7 +796,7 @@ static int set_label(struct thread *self, const struct operation *op, struct out
 static int get_label(const struct thread *self, const struct operation *op, struct outcome *out)
 {
 	if (op->id != UTILE_SELF)
-		TRY(check(self, op->id, TILE, 0, 0));
+		TRY(check(self, op->id, TILE | GATE, 0, 0));
 	out->label = (op->id == UTILE_SELF ? self->labels : model_find(op->id)->labels)[op->arg];
 	return 0;
 }

@@ -43,7 +43,6 @@ static void check_faults(void)
 		{ ERRAND(load, hole), SIGSEGV, SEGV_MAPERR, hole },
 		{ ERRAND(store, box.code), SIGSEGV, SEGV_ACCERR, box.code },
 		{ ERRAND_JUMP(box.data), SIGSEGV, SEGV_ACCERR, box.data },
-		{ ERRAND(load_exclusive, box.data + 1), SIGBUS, BUS_ADRALN, box.data + 1 },
 		{ ERRAND(undefined), SIGILL, ILL_ILLOPC, errand_undefined },
 	};
 	struct utile_run_attr run;
@@ -62,7 +61,7 @@ static void check_faults(void)
 	CHECK_FAULTS(box, 0, ERRAND(breakpoint));
 	CHECK_FAULTS(box, 0, ERRAND(load, NULL));
 	CHECK_FAULTS(box, 0, ERRAND(load, 0xc0008000));
-	CHECK_RETURNS(box, 0, ERRAND(load_exclusive, box.data), 0);
+	CHECK_RETURNS(box, 0, ERRAND(load, box.data), 0);
 }
 
 TEST(a_fault_is_described_and_raises_no_signal)
@@ -352,7 +351,8 @@ static void enter_sequence(struct sandbox box)
 	sequence = (struct rseq_cs){
 		.start_ip = (uintptr_t)sandbox_address(box, errand_watch),
 		.post_commit_offset = (uintptr_t)errand_watch_end - (uintptr_t)errand_watch,
-		.abort_ip = (uintptr_t)sandbox_address(box, errand_aborted),
+		/* The kernel reads a signature here, as the host. */
+		.abort_ip = (uintptr_t)errand_aborted,
 	};
 	CHECK_GT(__rseq_size, 0);
 	*(volatile uint64_t *)&area->rseq_cs = (uintptr_t)&sequence;

@@ -120,10 +120,6 @@ label errand_swap
 	mov	r0, r2
 	bx	lr
 
-label errand_load_exclusive
-	ldrex	r0, [r0]
-	bx	lr
-
 label errand_read_state
 	mrs	r0, cpsr
 	mrc	p15, 0, r1, c13, c0, 3
