@@ -41,7 +41,8 @@ class Ptest:
     arguments: Sequence[str] = ()
     kernel: str = "production"
     machine: str = "virt"
-    device: bool = False
+    # With any, it runs on the device, which starts only these.
+    units: Sequence[str] = ()
     # Leaves it to `make test-full`.
     slow: bool = False
     may_skip: bool = False

@@ -90,8 +90,9 @@ class Device:
         extras: Sequence[Build] = (),
         files: Sequence[str] = (),
         network: Network | None = None,
+        units: Sequence[str] | None = None,
     ) -> None:
-        self.root = DeviceRoot(extras)
+        self.root = DeviceRoot(extras, units)
         if network:
             self.root.add_network(network)
         program.add_files(self.root, files)
@@ -157,11 +158,8 @@ class Device:
             raise LabError(message, Status.TIMEOUT) from None
         self._check_listing(listing)
 
-    def check_units(self) -> None:
-        """Fails, with their journals, if any units have."""
-        self._check_listing(self.sh(_LIST_FAILED))
-
     def _check_listing(self, listing: str) -> None:
+        """Fails, with their journals, if it names any units."""
         if units := [line.split()[0] for line in listing.splitlines()]:
             journal = self.output(["journalctl", "--lines=40", *(f"--unit={u}" for u in units)])
             text = kernel_log.quote(journal.splitlines())

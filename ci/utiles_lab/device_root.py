@@ -51,16 +51,24 @@ _ETC = {
     "group": "root:x:0:\ntty:x:5:\nmessagebus:x:100:\nsystemd-journal:x:101:\nnogroup:x:65534:\n",
     "hostname": "utiles\n",
     "hosts": f"127.0.0.1 localhost utiles\n{Network.HOST} host\n",
-    "os-release": 'ID=utiles-lab\nPRETTY_NAME="uTiles lab device"\n',
     "machine-id": "",
 }
-_LAB_UNITS = ("lab-agent.service", "tmp.mount", "var-tmp.mount")
+_RELEASE = 'ID=utiles-lab\nPRETTY_NAME="uTiles lab device"\n'
+_BASE_UNITS = (
+    *("lab-agent.service", "tmp.mount", "var-tmp.mount"),
+    *("utiles-firewall.service", "utiles-storage.service"),
+)
 _LOCAL_UNITS = "/etc/systemd/system"
 _LINKS = {
     "WantedBy": "{value}.wants/{unit}",
     "RequiredBy": "{value}.requires/{unit}",
     "Alias": "{value}",
 }
+
+
+def _image_version() -> str:
+    distro = (layout.LAYER / "conf/distro/utiles.conf").read_text()
+    return distro.partition('DISTRO_VERSION = "')[2].partition('"')[0] + "-lab"
 
 
 def _overlays() -> list[Path]:
@@ -74,7 +82,8 @@ def _overlays() -> list[Path]:
 class DeviceRoot(Root):
     mount_points = (*Root.mount_points, "run")
 
-    def __init__(self, extras: Sequence[Build] = ()) -> None:
+    def __init__(self, extras: Sequence[Build] = (), units: Sequence[str] | None = None) -> None:
+        """Enables every component's units, or else only `units` and what all devices need."""
         super().__init__()
         components = component.load().values()
         self._add_debian([name for each in components for name in each.device_packages])
@@ -84,7 +93,9 @@ class DeviceRoot(Root):
         self.add_host_path("/lab", layout.CI / "guest/device/lab")
         self.add_file("/lab/agent", guest_program("agent"))
         self._enabled: set[str] = set()
-        for unit in (*_LAB_UNITS, *(unit for each in components for unit in each.units)):
+        if units is None:
+            units = [unit for each in components for unit in each.units]
+        for unit in (*_BASE_UNITS, *units):
             self.enable(unit)
 
     def _add_debian(self, more: Sequence[str]) -> None:
@@ -98,6 +109,8 @@ class DeviceRoot(Root):
 
         for name, text in _ETC.items():
             self.add_file(f"/etc/{name}", File(text.encode()))
+        release = f"{_RELEASE}IMAGE_VERSION={_image_version()}\n"
+        self.add_file("/etc/os-release", File(release.encode()))
         self.add_link("/etc/resolv.conf", "../run/systemd/resolve/resolv.conf")
         self.add_link("/etc/mtab", "../proc/self/mounts")
         self.add_link("/var/run", "../run")

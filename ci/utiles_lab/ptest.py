@@ -96,8 +96,9 @@ def _programs(kernel: str) -> list[str]:
 
 @contextmanager
 def _guest(test: Ptest, argv: list[str]) -> Iterator[Callable[[Sink, Sink, float], int]]:
-    if test.device:
-        with Device(test.machine, test.kernel, extras=component.extras(argv)) as device:
+    if test.units:
+        extras = component.extras(argv)
+        with Device(test.machine, test.kernel, extras=extras, units=test.units) as device:
             yield partial(device.stream, argv)
     else:
         root = program.prepare(argv)

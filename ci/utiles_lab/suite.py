@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What `make test` runs."""
 
+import shlex
 import subprocess
 import tempfile
 import time
@@ -15,6 +16,9 @@ from .errors import LabError
 from .kernel import Kernel
 from .steps import Command, duration, say
 from .tally import Tally
+
+# A boot from an emulated SD card takes minutes, so `make test` runs these on virt.
+_ON_A_PI = ("tests/image/test_first_boot.py", "tests/lab/test_device.py")
 
 
 def _builds(tally: Tally) -> None:
@@ -56,9 +60,9 @@ def run_pytest(tally: Tally, command: Command, cwd: Path) -> None:
             raise LabError(f"pytest ended with status {status}")
 
 
-def _pytest(tally: Tally) -> None:
-    command = pytools.command("pytest")
-    say("running ci/tests")
+def _pytest(arguments: Sequence[str], tally: Tally) -> None:
+    command = [*pytools.command("pytest"), *arguments]
+    say(f"running pytest {shlex.join(arguments)}")
     run_pytest(tally, command, layout.CI)
 
 
@@ -89,8 +93,12 @@ def _other_benchmarks(tally: Tally) -> None:
 
 def parts(full: bool = True) -> dict[str, Part]:
     """Returns the parts of `make test`, followed by those that only `make test-full` has."""
-    quick: dict[str, Part] = {"build": _builds, "abi": _abi, "lint": lint.run, "pytest": _pytest}
-    slow: dict[str, Part] = {}
+    quick: dict[str, Part] = {"build": _builds, "abi": _abi, "lint": lint.run}
+    quick["pytest"] = partial(_pytest, ["-m", "not slow"])
+    slow: dict[str, Part] = {
+        "pytest-slow": partial(_pytest, ["-m", "slow"]),
+        "pytest-raspi2b": partial(_pytest, ["-m", "not slow", "--machine=raspi2b", *_ON_A_PI]),
+    }
     for name, each in component.load().items():
         if tests := [test for test in each.ptests if not test.slow]:
             quick[f"ptest-{name}"] = partial(_ptests, tests)

@@ -12,7 +12,7 @@ pytest.register_assert_rewrite("tests.hardened.memcached_load")
 @pytest.fixture(scope="package")
 def device() -> Iterator[Device]:
     extras = component.extras([], ["memcached", "pigz"])
-    with Device(extras=extras, network=Network(to_guest=[11211])) as device:
+    with Device(extras=extras, network=Network(to_guest=[11211]), units=[]) as device:
         # The tests try other settings and policies.
         device.sh("mount -o remount,rw /")
         yield device

@@ -15,7 +15,7 @@ from utiles_lab.fleet.waiting import eventually
 from utiles_lab.trees import File
 
 
-class Pi(NamedTuple):
+class Pump(NamedTuple):
     device: Device
     name: str
     token: str
@@ -43,10 +43,10 @@ def cut_power_when(device: Device, look: Callable[[], bool], what: str) -> None:
 
 
 @pytest.fixture(scope="package")
-def pi(dashboard: Dashboard, owner: Owner) -> Iterator[Pi]:
-    """A Pi whose first boot lost power twice, at the worst moments."""
+def pump(machine: str, dashboard: Dashboard, owner: Owner) -> Iterator[Pump]:
+    """A device whose first boot lost power twice, at the worst moments."""
     name, token = "pump-7", dashboard.new_token(uses=1)
-    with closing(new_device("raspi2b", dashboard)) as device:
+    with closing(new_device(machine, dashboard)) as device:
         settings = owner.settings(dashboard, name, token).encode("utf-8-sig")
         device.root.add_file("/boot/utiles.conf", File(settings))
         card = device.make_disk()
@@ -62,4 +62,4 @@ def pi(dashboard: Dashboard, owner: Owner) -> Iterator[Pi]:
         assert not token_has_gone()
         cut_power_when(device, token_has_gone, "the token to leave the boot partition")
         device.start()
-        yield Pi(device, name, token, Identity.of(device))
+        yield Pump(device, name, token, Identity.of(device))

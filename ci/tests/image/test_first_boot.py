@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A card with a provisioning file, in a Pi."""
+"""A card with a provisioning file."""
 
 import re
 import select
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from tests.image.conftest import Pi
+from tests.image.conftest import Pump
 from tests.image.owner import HTTP, PATIENCE, Identity, Owner, front_page
 from utiles_lab import host
 from utiles_lab.device import Device
@@ -19,8 +19,8 @@ from utiles_lab.steps import output
 
 
 @pytest.fixture
-def device(pi: Pi) -> Device:
-    return pi.device
+def device(pump: Pump) -> Device:
+    return pump.device
 
 
 @pytest.fixture
@@ -29,19 +29,19 @@ def _restore_firewall(device: Device) -> Iterator[None]:
     device.sh("systemctl reload utiles-firewall")
 
 
-def test_it_appears_on_the_dashboard(pi: Pi, dashboard: Dashboard) -> None:
-    assert devices.wait_until_online(dashboard, pi.name)["name"] == pi.name
+def test_it_appears_on_the_dashboard(pump: Pump, dashboard: Dashboard) -> None:
+    assert devices.wait_until_online(dashboard, pump.name)["name"] == pump.name
 
 
-def test_the_token_has_left_the_card(pi: Pi) -> None:
+def test_the_token_has_left_the_card(pump: Pump) -> None:
     def has_token(path: str) -> bool:
-        return pi.device.run(["grep", "-rqF", pi.token, path]).status == 0
+        return pump.device.run(["grep", "-rqF", pump.token, path]).status == 0
 
-    pi.device.sh(f"echo {pi.token} >/tmp/control")
+    pump.device.sh(f"echo {pump.token} >/tmp/control")
     assert has_token("/tmp/control")
     eventually(lambda: not has_token("/var/lib/utiles-provision"), "enrolment", PATIENCE, 2)
-    card = pi.device.make_disk()
-    assert pi.token.encode() not in card.contents(card.partitions()[0])
+    card = pump.device.make_disk()
+    assert pump.token.encode() not in card.contents(card.partitions()[0])
     assert list(card.boot_files()) == ["utiles.conf"]
 
 
@@ -75,14 +75,14 @@ def test_it_serves_https(device: Device) -> None:
     assert b"It works" in front_page(device)
 
 
-def test_ssh_takes_the_key_and_no_password(pi: Pi, owner: Owner) -> None:
-    assert owner.log_in(pi.device, pi.identity).stdout == f"{pi.name}\n"
-    assert "Permission denied" in owner.log_in(pi.device, pi.identity, user="nobody").stderr
+def test_ssh_takes_the_key_and_no_password(pump: Pump, owner: Owner) -> None:
+    assert owner.log_in(pump.device, pump.identity).stdout == f"{pump.name}\n"
+    assert "Permission denied" in owner.log_in(pump.device, pump.identity, user="nobody").stderr
 
     # The image has no password, so give root one that would work.
     host.require(["openssl"])
     hashed = output(["openssl", "passwd", "-6", "swordfish"]).strip()
-    pi.device.sh(
+    pump.device.sh(
         f"""
         sed 's|^root:x:|root:{hashed}:|' /etc/passwd >passwd
         mount --bind passwd /etc/passwd
@@ -90,15 +90,15 @@ def test_ssh_takes_the_key_and_no_password(pi: Pi, owner: Owner) -> None:
         """
     )
     try:
-        refusal = owner.log_in(pi.device, pi.identity, "swordfish")
+        refusal = owner.log_in(pump.device, pump.identity, "swordfish")
         assert (refusal.returncode, refusal.stdout) == (255, "")
         assert "Permission denied (publickey)." in refusal.stderr
 
         lax = b"PermitRootLogin yes\nAuthenticationMethods password\nPasswordAuthentication yes\n"
-        pi.device.write("/etc/utiles/sshd_config.d/lax.conf", lax)
-        assert owner.log_in(pi.device, pi.identity, "swordfish").stdout == f"{pi.name}\n"
+        pump.device.write("/etc/utiles/sshd_config.d/lax.conf", lax)
+        assert owner.log_in(pump.device, pump.identity, "swordfish").stdout == f"{pump.name}\n"
     finally:
-        pi.device.sh("umount /etc/passwd /etc/utiles/sshd_config.d")
+        pump.device.sh("umount /etc/passwd /etc/utiles/sshd_config.d")
 
 
 @pytest.mark.usefixtures("_restore_firewall")
@@ -169,15 +169,17 @@ def test_the_wifi_unit_is_well_formed(device: Device) -> None:
     assert "utiles-wifi" not in device.sh("journalctl --boot _PID=1")
 
 
-def test_a_reboot_keeps_keys_settings_and_logs(pi: Pi, owner: Owner, dashboard: Dashboard) -> None:
-    pi.device.sh("systemd-cat echo before the reboot")
-    pi.device.reboot()
-    assert Identity.of(pi.device) == pi.identity
-    assert owner.log_in(pi.device, pi.identity).stdout == f"{pi.name}\n"
-    assert "before the reboot" in pi.device.sh("journalctl --boot=-1")
-    directory = f"/var/log/journal/{pi.identity.machine_id.strip()}"
+def test_a_reboot_keeps_keys_settings_and_logs(
+    pump: Pump, owner: Owner, dashboard: Dashboard
+) -> None:
+    pump.device.sh("systemd-cat echo before the reboot")
+    pump.device.reboot()
+    assert Identity.of(pump.device) == pump.identity
+    assert owner.log_in(pump.device, pump.identity).stdout == f"{pump.name}\n"
+    assert "before the reboot" in pump.device.sh("journalctl --boot=-1")
+    directory = f"/var/log/journal/{pump.identity.machine_id.strip()}"
     limit = rf"System Journal \({directory}\) .* max 64(\.0)?M"
-    assert re.search(limit, pi.device.sh("journalctl --boot --unit=systemd-journald"))
-    assert len(dashboard.devices(pi.name)) == 1
+    assert re.search(limit, pump.device.sh("journalctl --boot --unit=systemd-journald"))
+    assert len(dashboard.devices(pump.name)) == 1
     # Even when idle it would slow the next tests.
-    pi.device.cut_power()
+    pump.device.cut_power()

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.image.conftest import Pi, cut_power_when
+from tests.image.conftest import Pump, cut_power_when
 from tests.image.owner import HOST_KEY, Identity, Owner, new_device
 from utiles_lab.device import Device, UnitsFailedError
 from utiles_lab.fleet import devices
@@ -47,8 +47,8 @@ def test_a_mistake_is_reported_and_opens_nothing(
     assert not dashboard.devices(NAME)
 
 
-def test_two_devices_share_no_key(pi: Pi, device: Device) -> None:
-    assert Identity.of(device).differs_wholly_from(pi.identity)
+def test_two_devices_share_no_key(pump: Pump, device: Device) -> None:
+    assert Identity.of(device).differs_wholly_from(pump.identity)
 
 
 def test_a_reset_is_not_made_by_accident(device: Device) -> None:

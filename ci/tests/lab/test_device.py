@@ -27,8 +27,6 @@ Lab = Callable[..., subprocess.CompletedProcess[bytes]]
 
 DATA = b"a\nb\r\n\x03\x04\x11\x13" + random.Random(1).randbytes(20_000) + b"no newline"
 ECHO_PORT = 7007
-# raspi2b is slow, and ../image boots it.
-MACHINES = os.environ.get("UTILES_DEVICE_MACHINES", "virt").split()
 UNITS = "/etc/systemd/system"
 
 
@@ -50,9 +48,9 @@ def greeter() -> Iterator[int]:
         server.shutdown()
 
 
-@pytest.fixture(scope="module", params=MACHINES)
-def device(request: pytest.FixtureRequest, greeter: int) -> Iterator[Device]:
-    device = Device(request.param, network=Network({1000: greeter}, [ECHO_PORT]))
+@pytest.fixture(scope="module")
+def device(machine: str, greeter: int) -> Iterator[Device]:
+    device = Device(machine, network=Network({1000: greeter}, [ECHO_PORT]), units=[])
     device.root.add_file("/usr/lib/sysusers.d/probe.conf", File(b"u probe -\n"))
     device.root.add_file("/usr/lib/tmpfiles.d/probe.conf", File(b"d /run/probe 0750 probe\n"))
     device.root.add_file(f"{UNITS}/probe.service", unit("touch /run/probe/started"))
@@ -134,7 +132,7 @@ def test_the_disk_outlives_a_boot(device: Device) -> None:
 
 
 def test_failures_name_themselves() -> None:
-    with closing(Device(kernel="debug")) as device:
+    with closing(Device(kernel="debug", units=[])) as device:
         device.root.add_file(f"{UNITS}/broken.service", unit("sh -c 'echo no luck; exit 1'"))
         device.root.enable("broken.service")
         with pytest.raises(UnitsFailedError, match=r"on the device: broken\.service\n"):
@@ -179,6 +177,7 @@ def test_run_gives_the_programs_output_and_status(lab: Lab, programs: Path, tmp_
     assert b"lab: failed on the device: broken.service\n" in result.stderr
 
 
+@pytest.mark.slow
 def test_count_counts_instructions(lab: Lab, programs: Path) -> None:
     result = lab("run", "--device", "--count", programs / "count.c")
     cpus, _, loop = map(int, result.stdout.split())
@@ -186,6 +185,7 @@ def test_count_counts_instructions(lab: Lab, programs: Path) -> None:
     assert 200_000 <= loop < 202_000
 
 
+@pytest.mark.slow
 def test_the_shell() -> None:
     terminal, other_end = pty.openpty()
     command = [layout.CI / "lab", "shell", "--device", "--machine", "virt"]

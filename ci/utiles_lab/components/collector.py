@@ -34,12 +34,14 @@ NATIVE = Meson(
     host_packages=_HEADERS,
 )
 
+_UNITS = ["utiles-collector.service"]
+
 COMPONENT = Component(
     paths=[PROJECT.parent],
     device=[SERVICE],
     device_packages=["libcurl4", "libjson-c5", "libsqlite3-0"],
-    units=["utiles-collector.service"],
+    units=_UNITS,
     builds={build.title: build for build in (SERVICE, TIME64)},
-    ptests=[Ptest(f"{PTEST}/run-ptest", device=True, programs=["collector"])],
+    ptests=[Ptest(f"{PTEST}/run-ptest", units=_UNITS, programs=["collector"])],
     tidy=[SERVICE],
 )

@@ -32,15 +32,17 @@ def _overlay_flags() -> list[str]:
 
 _HEADERS: list[Build] = [libutile.LIBRARY, libutile_policy.LIBRARY, openssl.PROTECTED]
 
+_UNITS = ["apache2.service"]
+
 COMPONENT = Component(
     paths=[RECIPE, *sorted((layout.CI / "utiles_lab/components").glob("_httpd_*.py"))],
     device=[HTTPD],
     device_packages=PACKAGES,
-    units=["apache2.service"],
+    units=_UNITS,
     extras={PTEST: GUEST},
     ptests=[
         Ptest(_RUN_PTEST, _SUITES, programs=_SUITES),
-        Ptest(_RUN_PTEST, ["service"], device=True),
+        Ptest(_RUN_PTEST, ["service"], units=_UNITS),
         Ptest(_RUN_PTEST, ["-n", "100", "restarts"], slow=True),
     ],
     bench=_httpd_bench.run,

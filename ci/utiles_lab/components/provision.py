@@ -28,12 +28,14 @@ NATIVE = Meson(
     host_packages=_HEADERS,
 )
 
+_UNITS = ["utiles-provision.service"]
+
 COMPONENT = Component(
     paths=[PROJECT.parent],
     device=[SERVICE],
     device_packages=["libcurl4"],
-    units=["utiles-provision.service"],
+    units=_UNITS,
     builds={SERVICE.title: SERVICE},
-    ptests=[Ptest(f"{PTEST}/run-ptest", device=True, programs=["provision"])],
+    ptests=[Ptest(f"{PTEST}/run-ptest", units=_UNITS, programs=["provision"])],
     tidy=[SERVICE],
 )

@@ -12,6 +12,6 @@ COMPONENT = Component(
     paths=[PROJECT.parent, layout.CI / "tests/image"],
     device=[SYSTEM],
     device_packages=["dosfstools", "e2fsprogs", "fdisk", "nftables", "openssh-server"],
-    units=["utiles-storage.service", "utiles-firewall.service", "utiles-sshd.socket"],
+    units=["utiles-sshd.socket"],
     builds={SYSTEM.title: SYSTEM},
 )

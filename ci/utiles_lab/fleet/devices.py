@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import host, layout
+from .. import host
 from ..component import Build
 from ..device import Device, Network
 from ..steps import output
@@ -17,11 +17,6 @@ from .waiting import eventually
 
 PORT = 8443
 _URL = f"https://{HOST_NAME}:{PORT}"
-
-
-def _image_version() -> str:
-    distro = (layout.LAYER / "conf/distro/utiles.conf").read_text()
-    return distro.partition('DISTRO_VERSION = "')[2].partition('"')[0] + "-lab"
 
 
 def provisioning_file(dashboard: Dashboard, name: str, token: str) -> str:
@@ -51,8 +46,6 @@ def prepare(
         text = f"server = {_URL}\ntoken = {token}\nca-file = dashboard.pem\nname = {name}\n"
         device.root.add_file("/boot/utiles-collector.conf", File(text.encode()))
         device.root.add_file("/boot/dashboard.pem", File.read(dashboard.certificate))
-    release = f"{device.root.text('/etc/os-release')}IMAGE_VERSION={_image_version()}\n"
-    device.root.add_file("/etc/os-release", File(release.encode()))
     return device
 
 
