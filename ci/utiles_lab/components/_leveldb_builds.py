@@ -87,7 +87,7 @@ def _build(
         make=partial(_copy_programs, programs) if programs else _install,
         settings=(_OPTIONS, options, _SUBMODULES),
         overlay=OVERLAY if tiles else None,
-        patches=RECIPE / "files" if tiles else None,
+        patches=RECIPE / "files/patches" if tiles else None,
         also=[] if programs else [*libutile.HARNESS, CENSUS],
         needs=[*needs, *(_TILES if tiles else ())],
         host_packages=["cmake"],

@@ -9,9 +9,9 @@ DEPENDS:append:class-target = " libutile libutile-policy"
 
 SRC_URI:append:class-target = " \
     file://overlay;subdir=utiles \
-    file://0001-Keep-keys-and-values-in-memory-that-can-be-a-tile.patch \
-    file://0002-Keep-batches-and-what-threads-share-in-the-tile.patch \
-    file://0003-Give-each-database-a-tile.patch \
+    file://patches/0001-Keep-keys-and-values-in-memory-that-can-be-a-tile.patch \
+    file://patches/0002-Keep-batches-and-what-threads-share-in-the-tile.patch \
+    file://patches/0003-Give-each-database-a-tile.patch \
     file://census;subdir=utiles \
     file://tests/harness.c;subdir=utiles \
     file://tests/harness.h;subdir=utiles \
