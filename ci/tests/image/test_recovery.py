@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 """A second device, on which things go wrong. It is virt, which has a console and a watchdog."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -82,19 +84,23 @@ def test_the_watchdog_restarts_a_hung_device(device: Device) -> None:
     manager = "org.freedesktop.systemd1 /org/freedesktop/systemd1 org.freedesktop.systemd1.Manager"
     hang = f"busctl set-property {manager} RuntimeWatchdogUSec t 5000000 && kill -ABRT 1"
     device.shut_down(argv=["sh", "-c", hang])
-    assert "softdog: Initiating system reboot" in device.console()
+    # The reset is too sudden for the watchdog's own message to reach the console.
+    assert "watchdog0: watchdog did not stop" in device.console()
+    assert "reboot: Restarting system" not in device.console()
 
 
-def test_damaged_data_is_reported_and_not_erased(device: Device) -> None:
+def test_damaged_data_is_reported_and_not_erased(device: Device, tmp_path: Path) -> None:
     card = device.make_disk()
     data = card.partitions()[2]
-    file_system = f"{card.path}?offset={data.start}"
+    file_system = tmp_path / "data"
+    file_system.write_bytes(card.contents(data))
     # Or else the journal would repair the damage.
     output(["e2fsck", "-p", "-E", "journal_only", file_system])
     key = output(["debugfs", "-R", f"cat {HOST_KEY.removeprefix('/var')}", file_system])
     assert "PRIVATE KEY" in key
     for damage in ("clri <2>", "ssv state 2"):
         output(["debugfs", "-w", "-R", damage, file_system])
+    os.pwrite(card.file.fileno(), file_system.read_bytes(), data.start)
 
     def has_failed() -> bool:
         return "utiles-storage.service: Failed" in device.console()
