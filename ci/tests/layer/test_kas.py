@@ -59,8 +59,8 @@ def test_only_the_login_fragment_opens_the_root_account() -> None:
         for path in (ROOT / "meta-utiles").rglob("*")
         if path.suffix in (".bb", ".bbappend", ".bbclass", ".conf", ".inc")
     ]
-    opens = re.compile("empty-password|empty-root-password|allow-root-login|autologin|usermod")
-    found = [p for p in [ROOT / "kas.yml", *FRAGMENTS, *metadata] if opens.search(p.read_text())]
+    opens = re.compile(b"empty-password|empty-root-password|allow-root-login|autologin|usermod")
+    found = [p for p in [ROOT / "kas.yml", *FRAGMENTS, *metadata] if opens.search(p.read_bytes())]
     assert found == [ROOT / "ci/kas/login.yml"]
     assert load(found[0])["target"] != load(ROOT / "kas.yml")["target"]
 

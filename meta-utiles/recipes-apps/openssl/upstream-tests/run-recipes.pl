@@ -18,7 +18,7 @@ use Time::HiRes qw(time);
 
 # An emulator takes seconds to compile these.  So they are loaded once, and each
 # recipe runs in a fork.
-use Test2::API qw(test2_start_preload test2_stop_preload);
+use Test2::API qw(test2_reset_io test2_start_preload test2_stop_preload);
 BEGIN { test2_start_preload() }
 use File::Compare ();
 use OpenSSL::Test ();
@@ -57,6 +57,7 @@ sub become_recipe {
     setpgrp;
     open STDOUT, '>', $LOG or die "$LOG: $!\n";
     open STDERR, '>&', \*STDOUT or die "$LOG: $!\n";
+    test2_reset_io();
     test2_stop_preload();
     do $0;
     die $@ if $@;

@@ -71,10 +71,10 @@ static __always_inline void utile_open_inside(struct utile_space *space, struct 
 
 	if (likely(tile->domain_mask))
 		space->stats.hits++;
-	else if (list_empty(&tile->regions))
-		return;
-	else
+	else if (!list_empty(&tile->regions))
 		utile_cache_load(space, tile);
+	else
+		return;
 	utile_open_cached(space, tile);
 }
 

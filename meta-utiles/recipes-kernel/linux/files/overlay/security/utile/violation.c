@@ -69,7 +69,8 @@ static enum utile_action choose_action(struct utile_space *space, struct utile_t
 }
 
 static void describe(struct utile_space *space, struct utile_event *event,
-		     const struct utile_tile *tile, enum utile_cause cause, enum utile_action action)
+		     const struct utile_tile *tile, enum utile_cause cause,
+		     enum utile_action action)
 {
 	event->tile = tile->id;
 	event->kind = tile->kind;
