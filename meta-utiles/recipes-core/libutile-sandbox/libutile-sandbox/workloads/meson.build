@@ -2,7 +2,8 @@
 data_dir = private_dir / 'data'
 install_data('screenshot.png', install_dir: data_dir)
 
-real_libraries = [sandbox_dep, dl, dependency('zlib'), dependency('libpng16')]
+libpng = dependency('libpng16', include_type: 'system')
+real_libraries = [sandbox_dep, dl, dependency('zlib'), libpng]
 workloads = declare_dependency(
   link_with: static_library('workloads', 'library.c', 'png.c', 'zlib.c',
     dependencies: real_libraries,

@@ -13,7 +13,7 @@ measure_dir = get_option('measure_dir')
 census_dir = get_option('census_dir')
 
 # Only its header is used, and its library is loaded at run time.
-p11_kit = dependency('p11-kit-1')
+p11_kit = dependency('p11-kit-1', include_type: 'system')
 modules_dir = prefix / get_option('libdir') / get_option('multiarch')
 
 executable('compare',
