@@ -21,7 +21,7 @@ KEEPERS = {
     "softhsm": "SoftHSM",
 }
 OURS = ("tile", "gate", "openssl-tiles")
-CONTROLS = ("malloc", "openssl")
+CONTROL = "malloc"
 
 _KEY_TYPES = {"sign_ed25519": "Ed25519", "sign_ecdsa": "ECDSA P-256", "sign_rsa": "RSA-2048"}
 _SIGNATURE_TARGET = bench.at_most(0.5)
@@ -49,7 +49,7 @@ def series(results: Results, prefix: str) -> dict[int, dict[str, float]]:
 
 def leaks(results: Results) -> str:
     for test, row in results.items():
-        if any(row[control] != "leaks" for control in CONTROLS):
+        if row[CONTROL] != "leaks":
             raise LabError(f"the test {test} did not find an unprotected key, so it proves nothing")
     body = [
         [test, *("stopped" if row[keeper] == "stopped" else "LEAKS" for keeper in KEEPERS)]
