@@ -36,6 +36,12 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
 
 
+def _count(text: str) -> int:
+    if text.isdecimal() and int(text):
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+
+
 def _write_all(fd: int, data: bytes) -> None:
     while data:
         data = data[os.write(fd, data) :]
@@ -131,7 +137,7 @@ def _lint(args: argparse.Namespace) -> int:
 
 def _test(args: argparse.Namespace) -> int:
     tally = Tally()
-    suite.run(tally, args.only, args.full)
+    suite.run(tally, args.only, args.full, args.jobs)
     return tally.finish()
 
 
@@ -222,6 +228,9 @@ def _parser() -> argparse.ArgumentParser:
     parts = tests.add_mutually_exclusive_group()
     parts.add_argument("--only", action="append", default=[], choices=list(suite.parts()))
     parts.add_argument("--full", action="store_true", help="add the parts that take long")
+    tests.add_argument(
+        "--jobs", type=_count, default=2, help="parts to run at once; default: %(default)s"
+    )
     tests.set_defaults(command=_test)
     return parser
 

@@ -7,7 +7,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -41,6 +41,8 @@ class Ptest:
     arguments: Sequence[str] = ()
     kernel: str = "production"
     machine: str = "virt"
+    # Boots the minimal guest with the security module off.
+    disabled: bool = False
     # With any, it runs on the device, which starts only these.
     units: Sequence[str] = ()
     # Leaves it to `make test-full`.
@@ -49,6 +51,12 @@ class Ptest:
     # Each must report a result, named PROGRAM.CASE.
     programs: Sequence[str] = ()
     timeout: float = 3600
+
+
+def without_tiles(runner: str) -> list[Ptest]:
+    """Runs the program `stock`. To spare `make test` a third kernel, it turns the module off."""
+    test = Ptest(runner, ["stock"], programs=["stock"])
+    return [replace(test, disabled=True), replace(test, kernel="stock", slow=True)]
 
 
 @dataclass(frozen=True)

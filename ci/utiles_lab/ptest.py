@@ -20,6 +20,7 @@ from .tally import Tally
 
 # The one test program for kernels without tiles
 STOCK_PROGRAM = "stock"
+_NO_MODULE = "lsm=capability"
 
 
 class Results:
@@ -81,9 +82,7 @@ class Results:
             self._tally.fail(title, "\n".join([*details, "# no test may skip on this kernel"]))
 
 
-def _programs(kernel: str) -> list[str]:
-    if kernel == "stock":
-        return [STOCK_PROGRAM]
+def _programs() -> list[str]:
     runner = libutile.FULL.install() / Path(libutile.RUN_PTEST).relative_to("/")
     return [
         path.name
@@ -102,11 +101,12 @@ def _guest(test: Ptest, argv: list[str]) -> Iterator[Callable[[Sink, Sink, float
             yield partial(device.stream, argv)
     else:
         root = program.prepare(argv)
-        yield qemu.Guest(Kernel.load(test.kernel).build(), root, test.machine).run
+        kernel, arguments = Kernel.load(test.kernel).build(), [_NO_MODULE] if test.disabled else []
+        yield qemu.Guest(kernel, root, test.machine, arguments=arguments).run
 
 
 def run(tally: Tally, test: Ptest) -> None:
-    label = f"{test.kernel}/{test.machine}"
+    label = f"{'disabled' if test.disabled else test.kernel}/{test.machine}"
     with tally.guard(f"{label} {test.runner}"):
         argv = [test.runner, *test.arguments]
         with _guest(test, argv) as execute:
@@ -122,11 +122,9 @@ def run(tally: Tally, test: Ptest) -> None:
 
 def run_libutile(tally: Tally, kernel: str, machine: str) -> None:
     with tally.guard(f"{kernel}/{machine} {libutile.RUN_PTEST}"):
-        programs = _programs(kernel)
-        # Unless the programs must be named, run-ptest finds them as it does on a device.
-        arguments = programs if kernel == "stock" else []
         may_skip = kernel == "production"
+        # run-ptest finds the programs itself, as it does on a device.
         test = Ptest(
-            libutile.RUN_PTEST, arguments, kernel, machine, may_skip=may_skip, programs=programs
+            libutile.RUN_PTEST, [], kernel, machine, may_skip=may_skip, programs=_programs()
         )
         run(tally, test)

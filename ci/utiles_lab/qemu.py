@@ -167,6 +167,8 @@ class Guest:
     root: Initramfs
     machine: str = "raspi2b"
     count: bool = False
+    # For the kernel's command line
+    arguments: Sequence[str] = ()
 
     def run(
         self, stdout: frames.Sink, stderr: frames.Sink, timeout: float = DEFAULT_TIMEOUT
@@ -208,7 +210,7 @@ class Guest:
         self, mode: str, log: IO[bytes], line: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
         board = Board(self.kernel, self.machine, self.count)
-        arguments = [NO_USB, "--", mode, MACHINES[self.machine].line]
+        arguments = [NO_USB, *self.arguments, "--", mode, MACHINES[self.machine].line]
         with tempfile.TemporaryFile() as initrd:
             self.root.write(initrd)
             with board.start(["-initrd", path(initrd)], arguments, initrd, log, line) as qemu:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import abi, bench, component, kernel, layout, lint, ptest, pytools, selftests
+from . import abi, bench, component, host, layout, lint, parallel, ptest, pytools, selftests
 from .component import Part, Ptest
 from .errors import LabError
 from .kernel import Kernel
@@ -26,7 +26,10 @@ def _builds(tally: Tally) -> None:
         for title, build in each.builds.items():
             with tally.check(f"build {title}"):
                 build.install()
-    for name in kernel.NAMES:
+
+
+def _kernels(tally: Tally) -> None:
+    for name in ("production", "debug"):
         with tally.check(f"build the {name} kernel"):
             Kernel.load(name).build()
 
@@ -91,9 +94,12 @@ def _other_benchmarks(tally: Tally) -> None:
                 each.bench()
 
 
+_BUILDS: dict[str, Part] = {"kernels": _kernels, "build": _builds}
+
+
 def parts(full: bool = True) -> dict[str, Part]:
     """Returns the parts of `make test`, followed by those that only `make test-full` has."""
-    quick: dict[str, Part] = {"build": _builds, "abi": _abi, "lint": lint.run}
+    quick: dict[str, Part] = {**_BUILDS, "abi": _abi, "lint": lint.run}
     quick["pytest"] = partial(_pytest, ["-m", "not slow"])
     slow: dict[str, Part] = {
         "pytest-slow": partial(_pytest, ["-m", "slow"]),
@@ -106,14 +112,27 @@ def parts(full: bool = True) -> dict[str, Part]:
             slow[f"ptest-{name}-slow"] = partial(_ptests, tests)
         quick |= each.parts
         slow |= each.slow_parts
-    quick |= {"demo": _demo, "bench": _bench}
-    slow |= {"bench-all": _other_benchmarks, "selftests": selftests.run}
+    quick |= {"demo": _demo}
+    slow |= {"bench": _bench, "bench-all": _other_benchmarks, "selftests": selftests.run}
     return quick | slow if full else quick
 
 
-def run(tally: Tally, names: Sequence[str] = (), full: bool = False) -> None:
-    for name in names or parts(full):
-        start = time.monotonic()
-        with tally.guard(name):
-            parts()[name](tally)
-        say(f"{name} took {duration(time.monotonic() - start)}")
+def _timed(name: str, tally: Tally) -> None:
+    start = time.monotonic()
+    with tally.guard(name):
+        parts()[name](tally)
+    say(f"{name} took {duration(time.monotonic() - start)}")
+
+
+def run(tally: Tally, names: Sequence[str] = (), full: bool = False, jobs: int = 1) -> None:
+    names = names or list(parts(full))
+    if jobs == 1 or len(names) == 1:
+        for name in names:
+            _timed(name, tally)
+        return
+    # In the foreground, where sudo can ask for a password
+    host.toolchain()
+    # A test's time limit is not meant to cover a compiler.
+    for building in (True, False):
+        stage = {name: partial(_timed, name) for name in names if (name in _BUILDS) == building}
+        parallel.run(tally, stage, jobs)

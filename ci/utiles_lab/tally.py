@@ -22,6 +22,11 @@ class Tally:
         self.failed.append(name)
         print(f"FAIL: {name}\n{details}".rstrip(), flush=True)
 
+    def add(self, other: "Tally") -> None:
+        self.passed += other.passed
+        self.failed += other.failed
+        self.skipped += other.skipped
+
     @contextmanager
     def guard(self, name: str) -> Iterator[None]:
         """Counts a LabError as one failure, so that the remaining checks still run."""

@@ -60,6 +60,7 @@ def test_a_violation_ends_a_program_with_sigsegv(lab: Lab, programs: Path) -> No
     assert (result.returncode, result.stdout) == (128 + signal.SIGSEGV, b"unlocked: x\n")
 
 
+@pytest.mark.slow
 def test_the_stock_kernel_has_no_tiles(lab: Lab, programs: Path) -> None:
     result = lab("run", "--kernel", "stock", programs / "locked.c")
     assert result.returncode == 1

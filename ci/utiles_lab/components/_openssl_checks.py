@@ -33,11 +33,13 @@ def _interface(root: Path) -> list[object]:
     return [trees.read(root / "usr/include"), *(output([*command, path]) for path in libraries)]
 
 
-def run(tally: Tally) -> None:
+def compare_abi(tally: Tally) -> None:
     with tally.check("openssl.abi"):
         if _interface(build.PROTECTED.install()) != _interface(build.STOCK.install()):
             raise LabError("the headers or the exported symbols differ from upstream's")
 
+
+def run_command(tally: Tally) -> None:
     with tally.check("openssl.command"):
         root = program.prepare(["sh", "-c", _COMMAND], extras=[build.PROTECTED])
         printed = qemu.Guest(Kernel.load("production").build(), root, "virt").output(_TIMEOUT)

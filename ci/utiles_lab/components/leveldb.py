@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .. import host, lint, program, qemu
-from ..component import Build, Component, Ptest
+from ..component import Build, Component, Ptest, without_tiles
 from ..errors import LabError
 from ..kernel import Kernel
 from ..steps import say
@@ -62,7 +62,7 @@ COMPONENT = Component(
     builds={"LevelDB": builds.LIBRARY},
     ptests=[
         Ptest(_RUN_PTEST, programs=["access", "api", "census", "restrict"]),
-        Ptest(_RUN_PTEST, ["stock"], kernel="stock", programs=["stock"]),
+        *without_tiles(_RUN_PTEST),
     ],
     slow_parts={"leveldb-upstream": _upstream_tests},
     bench=_leveldb_bench.run,

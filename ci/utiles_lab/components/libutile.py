@@ -2,12 +2,11 @@
 """libutile, whose tests are also the kernel's."""
 
 from .. import bench, layout, libutile, long_runs, ptest
-from ..component import Component
+from ..component import Component, without_tiles
 from ..tally import Tally
 
 
 def _ptests(tally: Tally) -> None:
-    ptest.run_libutile(tally, "stock", "raspi2b")
     ptest.run_libutile(tally, "production", "raspi2b")
     ptest.run_libutile(tally, "debug", "virt")
 
@@ -23,6 +22,7 @@ COMPONENT = Component(
     extras={path: [libutile.FULL] for path in ("/usr/lib/libutile/", "/usr/libexec/libutile/")},
     builds={build.title: build for build in (libutile.FULL, libutile.TIME64)},
     public_libraries=[libutile.LIBRARY],
+    ptests=without_tiles(libutile.RUN_PTEST),
     parts={"ptest": _ptests},
     slow_parts={"ptest-swapped": _ptests_swapped, **long_runs.PARTS},
     bench=bench.run,

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import cache, host, layout, libutile, lint, trees
-from ..component import Component, Ptest
+from ..component import Component, Ptest, without_tiles
 from ..meson import TIME64_OPTIONS, Meson
 from ..tally import Tally
 
@@ -64,7 +64,7 @@ COMPONENT = Component(
     public_libraries=[LIBRARY],
     ptests=[
         Ptest(RUN_PTEST, programs=["apply", "files", "record", "syntax"]),
-        Ptest(RUN_PTEST, ["stock"], kernel="stock", programs=["stock"]),
+        *without_tiles(RUN_PTEST),
     ],
     parts={"policy-fuzz": partial(_fuzz, 50_000, 1024)},
     slow_parts={"policy-fuzz-long": partial(_fuzz, 2_000_000, 40_000)},

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import archive, bench, cache, layout, libutile, program, qemu, trees
-from ..component import Component, Library, Ptest
+from ..component import Component, Library, Ptest, without_tiles
 from ..kernel import Kernel
 from ..meson import TIME64_OPTIONS, Meson
 from ..steps import say
@@ -90,7 +90,7 @@ COMPONENT = Component(
     public_libraries=[LIBRARY],
     ptests=[
         Ptest(f"{PTEST}/run-ptest", machine="raspi2b"),
-        Ptest(f"{PTEST}/run-ptest", ["stock"], kernel="stock"),
+        *without_tiles(f"{PTEST}/run-ptest"),
         Ptest(f"{PTEST}/run-ptest", kernel="debug", slow=True),
     ],
     bench=_bench,

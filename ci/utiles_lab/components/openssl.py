@@ -38,8 +38,8 @@ COMPONENT = Component(
     extras={"/usr/bin/openssl": [PROTECTED], "/openssl-tiles/": [PROTECTED, TESTS]},
     builds={"OpenSSL": PROTECTED, TESTS.title: TESTS},
     ptests=[Ptest(RUN_PTEST)],
-    parts={"openssl": _openssl_checks.run},
-    slow_parts={"openssl-suite": _openssl_suite.run},
+    parts={"openssl": _openssl_checks.run_command},
+    slow_parts={"openssl-abi": _openssl_checks.compare_abi, "openssl-suite": _openssl_suite.run},
     tidy=[TESTS, lint.CFiles([build.OVERLAY], flags=_overlay_flags, needs=build.NEEDS)],
     bench=partial(_openssl_bench.run, TESTS),
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .. import archive, layout, libutile
-from ..component import Component, Ptest
+from ..component import Component, Ptest, without_tiles
 from ..meson import TIME64_OPTIONS, Meson
 from . import libutile_harden, libutile_policy
 
@@ -52,7 +52,7 @@ COMPONENT = Component(
     builds={FULL.title: FULL, "utilectl for the host": NATIVE},
     ptests=[
         Ptest(RUN_PTEST, programs=["learn", "monitor", "policies"]),
-        Ptest(RUN_PTEST, ["stock"], kernel="stock", programs=["stock"]),
+        *without_tiles(RUN_PTEST),
     ],
     tidy=[FULL],
 )
