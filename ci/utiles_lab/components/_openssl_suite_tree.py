@@ -28,7 +28,9 @@ def _targets(work: Workspace, variable: str) -> list[str]:
 
 def words(recipes: Iterable[Path]) -> set[str]:
     """Returns words among which are the names of the recipes' programs."""
-    return {word for path in recipes for word in re.findall(r"[\w-]+", path.read_text())}
+    found = {word for path in recipes for word in re.findall(r"[\w-]+", path.read_text())}
+    # OpenSSL::Test runs this one for them.
+    return found | {"versions"}
 
 
 def _build(work: Workspace, targets: list[str]) -> None:

@@ -14,7 +14,8 @@
 use strict;
 
 use File::Path qw(make_path remove_tree);
-use Time::HiRes qw(time);
+# A recipe shares this package, and expects the built-in time().
+use Time::HiRes ();
 
 # An emulator takes seconds to compile these.  So they are loaded once, and each
 # recipe runs in a fork.
@@ -107,9 +108,9 @@ sub show_failures {
 
 sub judge {
     my ($recipe) = @_;
-    my ($before, $start) = (counters(), time);
+    my ($before, $start) = (counters(), Time::HiRes::time());
     my @faults = execute($recipe);
-    my ($after, $took) = (counters(), time - $start);
+    my ($after, $took) = (counters(), Time::HiRes::time() - $start);
     my @log = lines_of($LOG);
 
     push @faults, 'a test failed' if grep { /^not ok/ && !/# TODO/ } @log;
