@@ -6,7 +6,7 @@ set output "performance.svg"
 set datafile separator tab
 
 set logscale xy
-set yrange [100:200000]
+set yrange [100:400000]
 set ytics ("100" 100, "1,000" 1000, "10,000" 10000, "100,000" 100000) nomirror
 set border 3 linecolor "#666666"
 set grid ytics linecolor "#cccccc"

@@ -21,6 +21,8 @@
 #define STEPS_PER_ROUND 40
 #define CALLS_PER_ROUND (NR_CPUS * STEPS_PER_ROUND * CALLS_PER_STEP)
 #define USUAL_COUNT (2 * CALLS_PER_ROUND)
+/* Scheduling decides which outcomes come up, so a short run can miss a rare one. */
+#define EXTRA_ROUNDS 8
 
 #define NR_OPS (UTILE_OP_REPORT + 1)
 #define CANARY 0x6b3a91d7U
@@ -202,6 +204,14 @@ static void run_round(void)
 		CHECK_EQ(canary[i], CANARY);
 }
 
+static bool has_seen_everything(void)
+{
+	for (int op = 0; op < NR_OPS; op++)
+		if (!tally->successes[op] || !tally->failures[op])
+			return false;
+	return true;
+}
+
 /* Only root can read the totals, so it is the children that are unprivileged. */
 TEST_ROOT(random_calls)
 {
@@ -210,9 +220,11 @@ TEST_ROOT(random_calls)
 	const long long tiles = total("tiles");
 
 	tally = map_shared(sizeof(*tally));
-	for (round_number = 1; round_number <= rounds; round_number++) {
+	for (round_number = 1; round_number <= rounds + EXTRA_ROUNDS; round_number++) {
 		struct child child;
 
+		if (round_number > rounds && has_seen_everything())
+			break;
 		test_context("UTILE_TEST_SEED=%u, round %d", test_seed(), round_number);
 		if (child_fork(&child)) {
 			if (round_number % 4 > 1)
