@@ -91,7 +91,8 @@ def _policy(programs: Sequence[Path]) -> File:
 
 def _boot(recipes: Sequence[Path], top: Path, programs: Path) -> dict[str, tuple[str, str]]:
     """Returns the verdict and detail of each recipe that ended, by its stem."""
-    needed = [path for word in sorted(tree.words(recipes)) if (path := programs / word).exists()]
+    words = tree.words(recipes)
+    needed = [path for path in sorted(programs.iterdir()) if path.name in words]
     arguments = [str(int(time.time())), str(_RECIPE_SECONDS), *(path.stem for path in recipes)]
     files = [f"{top}:{tree.TOP}", f"{_RUNNER}:/lab/"]
     files += [f"{path}:{tree.TOP}/test/" for path in needed]
