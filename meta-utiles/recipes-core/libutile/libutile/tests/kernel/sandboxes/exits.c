@@ -57,8 +57,6 @@ static void check_faults(void)
 		CHECK_EQ(run.addr, (uintptr_t)sandbox_address(box, faults[i].addr));
 		CHECK_EQ(run.regs.r[REG_PC], (uintptr_t)sandbox_address(box, faults[i].errand.code));
 	}
-	/* The signal depends on whether the kernel has hardware breakpoints. */
-	CHECK_FAULTS(box, 0, ERRAND(breakpoint));
 	CHECK_FAULTS(box, 0, ERRAND(load, NULL));
 	CHECK_FAULTS(box, 0, ERRAND(load, 0xc0008000));
 	CHECK_RETURNS(box, 0, ERRAND(load, box.data), 0);

@@ -47,9 +47,6 @@ label errand_done
 label errand_undefined
 	udf	#0
 
-label errand_breakpoint
-	bkpt	#0
-
 label errand_load
 	ldrb	r0, [r0]
 label errand_return

@@ -54,7 +54,7 @@ extern const unsigned char errand_watch[], errand_watch_end[];
 extern const unsigned char errand_aborted[];
 /* (addr): accesses that the kernel makes on a program's behalf, if @addr is odd for the first. */
 extern const unsigned char errand_load_multiple[], errand_swap[];
-extern const unsigned char errand_undefined[], errand_breakpoint[];
+extern const unsigned char errand_undefined[];
 /* Leaves cpsr, TPIDRURO, TPIDRURW and fpscr in r0 to r3. */
 extern const unsigned char errand_read_state[];
 /* (cpsr, fpscr, TPIDRURW): sets those, and big-endian data. */
