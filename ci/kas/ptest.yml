@@ -28,7 +28,7 @@ local_conf_header:
     CORE_IMAGE_EXTRA_INSTALL += "libutile-ptest libutile-harden-ptest libutile-policy-ptest"
     CORE_IMAGE_EXTRA_INSTALL += "libutile-sandbox-ptest utilectl-ptest utiles-collector-ptest"
     CORE_IMAGE_EXTRA_INSTALL += "utiles-example-ptest utiles-provision-ptest utiles-signer-ptest"
-    CORE_IMAGE_EXTRA_INSTALL += "openssl-bin openssl-tiles utiles-bench"
+    CORE_IMAGE_EXTRA_INSTALL += "libutile-sandbox-benchmarks openssl-bin openssl-tiles utiles-bench"
     # httpd's tests speak HTTP/2.
     PACKAGECONFIG:append:pn-curl = " nghttp2"
     # A test of the kernel swaps to /dev/ram0, which is too small by default.
