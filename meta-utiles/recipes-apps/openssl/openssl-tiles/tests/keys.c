@@ -96,6 +96,8 @@ static EVP_PKEY *read_pipe(const char *path)
 	snprintf(command, sizeof(command), "cat %s", path);
 	CHECK((stream = popen(command, "r")));
 	key = PEM_read_PrivateKey(stream, NULL, NULL, PASSPHRASE);
+	/* BusyBox's cat asks for more after the end, and would get SIGPIPE if we had gone. */
+	CHECK_EQ(getc(stream), EOF);
 	CHECK_EQ(pclose(stream), 0);
 	return key;
 }
