@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from . import libutile, program, qemu
 from .errors import LabError
@@ -144,22 +145,24 @@ def _table(title: str, header: Sequence[str], rows: Sequence[Row]) -> str:
     return table(title, header, [row.cells() for row in rows])
 
 
-def _measure(name: str, kernel: str) -> Figures:
-    root = program.prepare([f"{libutile.BENCHMARKS}/{name}"])
+def measure(path: str, kernel: str = "production") -> Figures:
+    """Runs a benchmark, given its path in the guest."""
+    root = program.prepare([path])
     guest = qemu.Guest(Kernel.load(kernel).build(), root, count=True)
-    say(f"running the benchmark {name} on the {kernel} kernel")
+    say(f"running the benchmark {PurePosixPath(path).name} on the {kernel} kernel")
     return parse(guest.output(TIMEOUT))
 
 
 def run() -> str:
     """Returns the tables."""
-    figures = _measure("tiles", "production")
+    figures = measure(f"{libutile.BENCHMARKS}/tiles")
     memory = _figure(figures, KERNEL_BYTES)
     small = memory < KERNEL_BYTES_LIMIT
     rows = tile_rows({name: value for name, value in figures.items() if name != KERNEL_BYTES})
     judged = [row for row in rows if row.target]
     others = [row for row in rows if not row.target]
-    patched, stock = _measure("no-tiles", "production"), _measure("no-tiles", "stock")
+    plain = f"{libutile.BENCHMARKS}/no-tiles"
+    patched, stock = measure(plain), measure(plain, "stock")
     no_tiles = [
         Row(name, _figure(patched, name), _figure(stock, name), NO_TILES_TARGET)
         for name in NO_TILES_ROWS

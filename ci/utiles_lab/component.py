@@ -16,6 +16,9 @@ from .tally import Tally
 
 Part = Callable[[Tally], None]
 
+# The one test program for kernels without tiles
+STOCK_PROGRAM = "stock"
+
 
 class Build(Protocol):
     def install(self) -> Path:
@@ -55,7 +58,7 @@ class Ptest:
 
 def without_tiles(runner: str) -> list[Ptest]:
     """Runs the program `stock`. To spare `make test` a third kernel, it turns the module off."""
-    test = Ptest(runner, ["stock"], programs=["stock"])
+    test = Ptest(runner, [STOCK_PROGRAM], programs=[STOCK_PROGRAM])
     return [replace(test, disabled=True), replace(test, kernel="stock", slow=True)]
 
 

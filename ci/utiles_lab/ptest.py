@@ -18,8 +18,6 @@ from .kernel import Kernel
 from .steps import LOG_INTERVAL, duration, say
 from .tally import Tally
 
-# The one test program for kernels without tiles
-STOCK_PROGRAM = "stock"
 _NO_MODULE = "lsm=capability"
 
 
@@ -89,7 +87,7 @@ def _programs() -> list[str]:
         for path in runner.parent.iterdir()
         if path.is_file()
         and os.access(path, os.X_OK)
-        and path.name not in (runner.name, STOCK_PROGRAM)
+        and path.name not in (runner.name, component.STOCK_PROGRAM)
     ]
 
 

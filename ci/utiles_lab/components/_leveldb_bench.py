@@ -13,8 +13,8 @@ RECORDS = 400_000
 READS = 40_000
 THREADS = (1, 32)
 
-_FILL = bench.Target("at most +4%", 1.04)
-_READ = bench.Target("at most +1.9%", 1.019)
+_FILL = bench.at_most(4)
+_READ = bench.at_most(1.9)
 _ADDED_KB = 1024
 _TIMEOUT = 3600
 

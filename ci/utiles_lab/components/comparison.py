@@ -24,10 +24,9 @@ def _test_leaks(tally: Tally) -> None:
     results = _leaks()
     print(tables.leaks(results), flush=True)
     for keeper, known in _KNOWN_LEAKS.items():
+        found = {test for test, row in results.items() if row[keeper] == "leaks"}
         with tally.check(f"leaks.{keeper}"):
-            if (
-                found := {test for test, row in results.items() if row[keeper] == "leaks"}
-            ) != known:
+            if found != known:
                 raise LabError(f"it leaks in {sorted(found)}, and should in {sorted(known)}")
 
 

@@ -4,11 +4,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from .. import archive, bench, cache, layout, libutile, program, qemu, trees
+from .. import archive, bench, cache, layout, libutile, trees
 from ..component import Component, Library, Ptest, without_tiles
-from ..kernel import Kernel
 from ..meson import TIME64_OPTIONS, Meson
-from ..steps import say
 from ..trees import File
 
 PTEST = "/usr/lib/libutile-sandbox/ptest"
@@ -45,7 +43,7 @@ class _PngSuite:
         return cache.result("pngsuite", cache.key(_LIBPNG_SOURCE.pinned), copy)
 
 
-_TARGET = bench.Target("at most +1%", 1.01)
+_TARGET = bench.at_most(1)
 _WORKLOADS = {
     "deflate": "zlib, compress",
     "inflate": "zlib, decompress",
@@ -64,10 +62,7 @@ _OPERATIONS = {
 
 
 def _bench() -> str:
-    root = program.prepare([f"{PRIVATE}/bench/sandbox"])
-    guest = qemu.Guest(Kernel.load("production").build(), root, count=True)
-    say("running the benchmark of sandboxes")
-    figures = bench.parse(guest.output(bench.TIMEOUT))
+    figures = bench.measure(f"{PRIVATE}/bench/sandbox")
     workloads = [
         bench.Row(title, figures[f"{name}.sandboxed"], figures[f"{name}.native"], _TARGET).cells()
         for name, title in _WORKLOADS.items()
