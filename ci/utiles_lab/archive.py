@@ -24,6 +24,9 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _TOOLCHAIN_PACKAGES = re.compile(
     r"libc6|libc6-dev|libc-dev-bin|linux-libc-dev|libgcc-s1|libstdc\+\+6|libatomic1|gcc-\d+-base"
 )
+# Only the packages' scripts would use these.
+INSTALLERS = ("adduser", "debconf", "dpkg", "init-system-helpers", "passwd", "ucf", "usrmerge")
+_PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]+")
 
 
 def mirror() -> str:
@@ -93,6 +96,9 @@ class Apt:
         # Debian 13 renamed the libraries that 64-bit time changed.
         known = set(output(["apt-cache", *self._options, "pkgnames"], os.environ).split())
         packages = [f"{name}t64" if f"{name}t64" in known else name for name in packages]
+        # apt would take such a name for a pattern, and install whatever matches.
+        if unknown := [name for name in packages if name not in known]:
+            raise LabError(f"Debian has no package for armhf named {', '.join(unknown)}")
         command = ["apt-get", *self._options, "install", "--simulate", "--no-install-recommends"]
         return re.findall(r"^Inst (\S+)", output([*command, *packages], os.environ), re.M)
 
@@ -184,8 +190,11 @@ class Packages:
     """
 
     def __init__(self, *names: str, without: Sequence[str] = (), libc: bool = False) -> None:
+        for name in names:
+            if not _PACKAGE_NAME.fullmatch(name):
+                raise LabError(f"{name!r} is not the name of a Debian package")
         self._names = sorted(set(names))
-        self._without = sorted(without)
+        self._without = sorted(set(without) - set(names))
         self._libc = libc
 
     def install(self) -> Path:

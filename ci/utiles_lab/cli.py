@@ -12,7 +12,7 @@ from contextlib import closing
 from functools import partial
 from typing import NoReturn
 
-from . import abi, component, kernel, libutile, lint, program, qemu, suite
+from . import abi, component, debian, kernel, libutile, lint, program, qemu, suite
 from .device import Device, UnitsFailedError
 from .errors import LabError, Status
 from .kernel import Kernel
@@ -47,14 +47,17 @@ def _write_all(fd: int, data: bytes) -> None:
         data = data[os.write(fd, data) :]
 
 
+def _extras(args: argparse.Namespace, argv: list[str]) -> list[component.Build]:
+    return [*debian.programs(args.packages), *component.extras(argv, args.components)]
+
+
 def _guest(args: argparse.Namespace, argv: list[str]) -> qemu.Guest:
-    root = program.prepare(argv, args.file, component.extras([], args.components))
+    root = program.prepare(argv, args.file, _extras(args, []))
     return qemu.Guest(Kernel.load(args.kernel).build(), root, args.machine, args.count)
 
 
 def _device(args: argparse.Namespace, argv: list[str]) -> Device:
-    extras = component.extras(argv, args.components)
-    return Device(args.machine, args.kernel, args.count, extras, args.file)
+    return Device(args.machine, args.kernel, args.count, _extras(args, argv), args.file)
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -168,6 +171,14 @@ def _parser() -> argparse.ArgumentParser:
         dest="components",
         choices=[name for name, each in components.items() if each.extras],
         help="also install this component's tests, examples and benchmarks",
+    )
+    guest.add_argument(
+        "--package",
+        action="append",
+        default=[],
+        dest="packages",
+        metavar="NAME",
+        help="also install this Debian package, on the layer's OpenSSL",
     )
     guest.add_argument(
         "--device", action="store_true", help="boot the full device, with systemd and every service"

@@ -18,11 +18,7 @@ PACKAGES = (
     *("ncurses-base", "netbase", "sed", "systemd", "systemd-sysv", "util-linux"),
     *("systemd-resolved", "systemd-timesyncd", "udev"),
 )
-# Only the packages' scripts would use these.
-_WITHOUT = (
-    *("adduser", "debconf", "dpkg", "init-system-helpers", "passwd", "procps", "ucf", "usrmerge"),
-    *("libperl5.36", "perl", "perl-base", "perl-modules-5.36"),
-)
+_WITHOUT = (*archive.INSTALLERS, "procps", "libperl5.36", "perl", "perl-base", "perl-modules-5.36")
 _BUSYBOX = (
     *("awk", "clear", "cmp", "diff", "find", "free", "gunzip", "gzip", "hexdump", "hostname"),
     *("ip", "kill", "killall", "less", "nc", "netstat", "pidof", "ps", "strings", "sysctl", "tar"),

@@ -28,7 +28,7 @@ def prepare(
 ) -> Initramfs:
     """Returns a minimal guest's root that runs `argv` and has each HOST[:GUEST] of `files`."""
     builds = [build for each in component.load().values() for build in each.guest]
-    wanted = [*component.extras(argv), *extras]
+    wanted = [*extras, *component.extras(argv)]
     # A program of the user's own need not wait for libutile's tests to compile, and nor need
     # those of another component.
     if not is_source(argv[0]) and not wanted:
