@@ -196,6 +196,28 @@ TEST(atomic_operations_in_neighbours_make_progress)
 		CHECK_EQ(*(int *)cells[i].mem, team.members[i].steps);
 }
 
+#define ACCESSES 20000
+
+static void count_up(struct member *member)
+{
+	for (int i = 0; i < ACCESSES; i++)
+		++*(volatile int *)cells[member->index].mem;
+}
+
+/* If each evicted its rival at once, there would be an eviction or more for every access. */
+TEST(running_neighbours_take_turns)
+{
+	struct team team;
+
+	start_team_of_neighbours(&team);
+	const uint64_t before = tile_stats().evictions;
+	const int steps = team_run(&team, count_up, 20);
+	const uint64_t evictions = tile_stats().evictions - before;
+
+	test_note("%llu evictions in %d steps", (unsigned long long)evictions, steps);
+	CHECK_LT(evictions, (uint64_t)steps * ACCESSES / 100);
+}
+
 TEST(copy_between_neighbours)
 {
 	set_up();

@@ -162,10 +162,31 @@ void utile_cache_flush(struct utile_space *space)
 }
 
 /*
+ * A thread that has faulted a packed tile in keeps the pack for a moment.
+ * Otherwise two threads could each evict the other's tile before its owner had
+ * returned to the instruction that faulted.
+ */
+void utile_begin_turn(struct utile_tile *tile)
+{
+	if (tile->cell) {
+		tile->cell->pack->user = current;
+		tile->cell->pack->turn_ends = ktime_add_us(ktime_get(), UTILE_TURN_US);
+	}
+}
+
+static bool must_await_turn(const struct utile_pack *pack)
+{
+	return pack->user != current && eviction_cost(pack->visible) == OPEN_IN_RUNNERS &&
+	       ktime_before(ktime_get(), pack->turn_ends);
+}
+
+/*
+ * Returns false if it is another thread's turn in the tile's pack.
+ *
  * From the close to the flush nobody has the domain open, so it does no harm
  * that TLBs still put the victim's pages in it.
  */
-void utile_cache_load(struct utile_space *space, struct utile_tile *tile)
+bool utile_cache_load(struct utile_space *space, struct utile_tile *tile)
 {
 	/* A pack has room in the cache for one tile. */
 	struct utile_tile *rival = tile->cell ? tile->cell->pack->visible : NULL;
@@ -173,6 +194,9 @@ void utile_cache_load(struct utile_space *space, struct utile_tile *tile)
 	struct utile_tile *victim = space->cached[domain];
 
 	lockdep_assert_held(&space->lock);
+	if (rival && must_await_turn(tile->cell->pack))
+		return false;
+
 	if (victim)
 		close_all(space, victim);
 	utile_cache_sync(space);
@@ -186,6 +210,7 @@ void utile_cache_load(struct utile_space *space, struct utile_tile *tile)
 	utile_cache_flush(space);
 	space->cached[domain] = tile;
 	space->stats.misses++;
+	return true;
 }
 
 /* Frees the domain of a tile that has neither holds nor slots left. */

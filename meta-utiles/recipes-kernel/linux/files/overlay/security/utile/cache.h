@@ -8,7 +8,8 @@
 
 /* Everything here needs the space's lock. */
 
-void utile_cache_load(struct utile_space *space, struct utile_tile *tile);
+bool utile_cache_load(struct utile_space *space, struct utile_tile *tile);
+void utile_begin_turn(struct utile_tile *tile);
 void utile_cache_forget(struct utile_space *space, struct utile_tile *tile);
 void utile_cache_flush(struct utile_space *space);
 
@@ -49,7 +50,7 @@ static __always_inline void utile_open_cached(struct utile_space *space, struct 
 	}
 }
 
-/* Opens the caller's @hold if that is allowed and there is memory to reach. */
+/* Opens the caller's @hold if that is allowed, there is memory to reach and it can be loaded. */
 static inline bool utile_try_open(struct utile_space *space, struct utile_hold *hold)
 {
 	struct utile_tile *tile = hold->tile;
@@ -57,8 +58,8 @@ static inline bool utile_try_open(struct utile_space *space, struct utile_hold *
 	if (!utile_may_open(hold) || list_empty(&tile->regions))
 		return false;
 
-	if (!tile->domain_mask)
-		utile_cache_load(space, tile);
+	if (!tile->domain_mask && !utile_cache_load(space, tile))
+		return false;
 	utile_open_cached(space, tile);
 	return true;
 }
@@ -71,9 +72,7 @@ static __always_inline void utile_open_inside(struct utile_space *space, struct 
 
 	if (likely(tile->domain_mask))
 		space->stats.hits++;
-	else if (!list_empty(&tile->regions))
-		utile_cache_load(space, tile);
-	else
+	else if (list_empty(&tile->regions) || !utile_cache_load(space, tile))
 		return;
 	utile_open_cached(space, tile);
 }

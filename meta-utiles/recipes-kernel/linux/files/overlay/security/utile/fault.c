@@ -22,7 +22,7 @@ struct fault {
 	unsigned int access;
 	bool user;
 	bool mmap_locked;
-	/* Another thread has the tile's mode for now. */
+	/* Another thread has the tile's mode, or its pack, for now. */
 	bool must_wait;
 	/* Has a cause if there is a violation to report. */
 	struct utile_event *event;
@@ -41,6 +41,18 @@ static enum utile_cause page_cause(const struct utile_region *region, unsigned l
 	return UTILE_CAUSE_NONE;
 }
 
+/* Needs the space's lock. */
+static bool open_for_fault(struct utile_space *space, struct utile_hold *hold)
+{
+	bool loads = !hold->tile->domain_mask;
+
+	if (!utile_try_open(space, hold))
+		return false;
+	if (loads)
+		utile_begin_turn(hold->tile);
+	return true;
+}
+
 /* Opens the tile if its domain is all that stands in the way. Needs the space's lock. */
 static bool reopen(struct utile_space *space, unsigned long addr, unsigned int access)
 {
@@ -48,7 +60,7 @@ static bool reopen(struct utile_space *space, unsigned long addr, unsigned int a
 	struct utile_hold *hold = region ? utile_my_hold(region->tile->id) : NULL;
 
 	return hold && !utile_is_open(hold) && (hold->tile->mode & access) &&
-	       page_cause(region, addr, access) == UTILE_CAUSE_NONE && utile_try_open(space, hold);
+	       page_cause(region, addr, access) == UTILE_CAUSE_NONE && open_for_fault(space, hold);
 }
 
 /* The rest need the space's mutex. @hold is the caller's, or NULL. */
@@ -93,7 +105,7 @@ static void switch_mode(struct utile_space *space, struct utile_tile *tile, unsi
 	}
 
 	tile->mode_setter = current;
-	tile->mode_until = ktime_add_us(ktime_get(), UTILE_MODE_HOLD_US);
+	tile->mode_until = ktime_add_us(ktime_get(), UTILE_TURN_US);
 }
 
 static enum utile_fault_result deny(const struct fault *fault, struct utile_tile *tile,
@@ -122,7 +134,7 @@ static enum utile_fault_result allow(struct fault *fault, struct utile_region *r
 		return err == -EDQUOT ? deny(fault, tile, UTILE_CAUSE_LIMIT) : UTILE_FAULT_OOM;
 
 	guard(spinlock)(&space->lock);
-	utile_try_open(space, hold);
+	fault->must_wait = !open_for_fault(space, hold);
 	return UTILE_FAULT_RETRY;
 }
 
@@ -188,7 +200,7 @@ static enum utile_fault_result resolve_and_report(struct fault *fault)
 	if (event.cause != UTILE_CAUSE_NONE)
 		utile_report_violation(space, &event, fault->mmap_locked);
 	if (fault->must_wait)
-		usleep_range(UTILE_MODE_HOLD_US, 2 * UTILE_MODE_HOLD_US);
+		usleep_range(UTILE_TURN_US, 2 * UTILE_TURN_US);
 	return result;
 }
 

@@ -53,8 +53,8 @@
 /* The largest empty region that a tile keeps for its next mapping. */
 #define UTILE_SPARE_SLOTS_MAX		2
 
-/* How long a thread keeps the mode that it switched a tile to. */
-#define UTILE_MODE_HOLD_US		100
+/* How long a thread keeps the mode that it switched a tile to, or the pack that it faulted in. */
+#define UTILE_TURN_US			100
 
 /* Beyond this many pages, flushing the whole TLB of a process is cheaper. */
 #define UTILE_FLUSH_PAGES_MAX		32

@@ -3,6 +3,7 @@
 #define _SECURITY_UTILE_PACK_H
 
 #include <linux/bitmap.h>
+#include <linux/ktime.h>
 
 #include "limits.h"
 #include "space.h"
@@ -14,12 +15,17 @@
  * @vma: the slot; constant
  * @visible: The tile that is in the cache, or NULL. The slot is in its domain,
  *	and the hardware sees no other cell's pages. Under the space's lock.
+ * @user: The last thread to load a tile of the pack at a fault. Compared, never
+ *	followed. Under the space's lock.
+ * @turn_ends: when others may evict that tile while it is in use; likewise
  * @link: in the space's open packs, unless it is full; under the space's mutex
  * @used: a bit for each cell; likewise
  */
 struct utile_pack {
 	struct vm_area_struct *vma;
 	struct utile_tile *visible;
+	const struct task_struct *user;
+	ktime_t turn_ends;
 	struct list_head link;
 	DECLARE_BITMAP(used, UTILE_CELLS);
 };
