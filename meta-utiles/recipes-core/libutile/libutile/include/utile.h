@@ -60,6 +60,13 @@ extern "C" {
 #define UTILE_VIOLATION_KILL_THREAD	2
 #define UTILE_VIOLATION_KILL_PROCESS	3
 
+/* What a process counts for monitors. */
+#define UTILE_TALLY_KEYS		0
+#define UTILE_TALLY_KEYS_OUTSIDE	1
+#define UTILE_TALLY_EXPORTS		2
+#define UTILE_TALLY_THREADS_CHOSEN	3
+#define UTILE_TALLY_POLICY_MISSING	4
+
 /* Tags in one label. */
 #define UTILE_LABEL_MAX		16
 
@@ -95,6 +102,8 @@ int utile_supported(void);
 /* Returns an id above 0. The caller has every right, and the tile unlocked. */
 int utile_create(void);
 int utile_create_named(const char *name);
+/* For a library: every thread may use it, fork copies it, and later seccomp filters let it be. */
+int utile_create_common(const char *name);
 int utile_kill(int id);
 
 int utile_set_name(int id, const char *name);
@@ -191,6 +200,8 @@ int utile_lockdown(void);
 
 /* @size is sizeof(*stats). */
 int utile_get_stats(struct utile_stats *stats, size_t size);
+/* Adds to one of the UTILE_TALLY_* that monitors see. Never changes errno. */
+void utile_tally(int which, int change);
 
 #ifdef __cplusplus
 }

@@ -88,6 +88,13 @@ static __attribute__((constructor(101))) void handle_fork(void)
 	fork_is_handled();
 }
 
+int utile_create_common(const char *name)
+{
+	fork_is_handled();
+	inheritable = true;
+	return call(UTILE_OP_CREATE_COMMON, (uintptr_t)name, 0, 0);
+}
+
 int utile_set_fork_mode(int id, int mode)
 {
 	fork_is_handled();

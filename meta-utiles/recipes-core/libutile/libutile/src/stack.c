@@ -20,9 +20,6 @@
 #define SIZE_STEP	((size_t)1 << 20)
 #define GUARD		((size_t)64 << 10)
 
-/* SS_AUTODISARM, which the C library does not name. */
-#define ALTSTACK_DISARMS	(1U << 31)
-
 struct stack {
 	/* 0 if this level has no stack yet, and then no deeper one has. */
 	int id;
@@ -36,7 +33,7 @@ struct stack {
 	bool opened;
 	/* It runs with every signal blocked. */
 	bool masked;
-	/* A handler may be on an alternate stack that sigaltstack() does not report. */
+	/* A handler may be on an alternate stack that the kernel does not report. */
 	bool disarms;
 };
 
@@ -186,7 +183,7 @@ static bool was_left(const struct stack *stack, const char *sp, bool on_altstack
 }
 
 /* Finds the next level, and marks it as in use. */
-static long claim(struct visit *visit, size_t size, bool pinned, char *sp, int altstack_flags)
+static long claim(struct visit *visit, size_t size, bool pinned, char *sp, long altstack)
 {
 	for (;;) {
 		const unsigned int calls = ++stacks.calls;
@@ -208,7 +205,7 @@ static long claim(struct visit *visit, size_t size, bool pinned, char *sp, int a
 		stack->caller = sp;
 		stack->pinned = pinned;
 		stack->masked = visit->masked;
-		stack->disarms = altstack_flags & ALTSTACK_DISARMS;
+		stack->disarms = altstack & UTILE_ALTSTACK_DISARMS;
 		signal_fence();
 		stacks.depth = depth + 1;
 		signal_fence();
@@ -247,20 +244,22 @@ long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned,
 {
 	struct visit visit __attribute__((cleanup(end_private))) = { 0 };
 	struct job job = { fn, arg };
-	stack_t altstack = { 0 };
+	const long altstack = call_raw(UTILE_OP_GET_ALTSTACK, 0, 0, 0);
 	long error;
+
+	if (unlikely(altstack < 0))
+		return altstack;
 
 	/*
 	 * Once we are off the alternate stack, the kernel would take it to be free and put
 	 * the next signal's frame on top of our caller's.
 	 */
-	sigaltstack(NULL, &altstack);
-	if (unlikely(altstack.ss_flags & SS_ONSTACK)) {
+	if (unlikely(altstack & UTILE_ALTSTACK_ON)) {
 		visit.mask = signals_block(SIGNALS_ALL);
 		visit.masked = true;
 	}
 
-	error = claim(&visit, size, pinned, __builtin_frame_address(0), altstack.ss_flags);
+	error = claim(&visit, size, pinned, __builtin_frame_address(0), altstack);
 	if (error)
 		return error;
 	*result = switch_call(run_job, &job, visit.stack->base + visit.stack->size,

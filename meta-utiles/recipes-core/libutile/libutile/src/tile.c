@@ -68,3 +68,8 @@ int utile_get_stats(struct utile_stats *stats, size_t size)
 {
 	return call(UTILE_OP_STATS, (uintptr_t)stats, size, 0);
 }
+
+void utile_tally(int which, int change)
+{
+	call_raw(UTILE_OP_TALLY, which, change, 0);
+}

@@ -39,6 +39,7 @@ shared_module('lazy', 'plugins/plain.c',
 programs = [
   'brackets.cpp',
   'calls.c',
+  'common.c',
   'cxx.cpp',
   'lockdown.cpp',
   'malloc.c',

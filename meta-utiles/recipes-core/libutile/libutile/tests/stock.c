@@ -16,6 +16,7 @@ TEST(tiles)
 
 	CHECK_ERRNO(utile_create(), ENOSYS);
 	CHECK_ERRNO(utile_create_named("key"), ENOSYS);
+	CHECK_ERRNO(utile_create_common("key"), ENOSYS);
 	CHECK_ERRNO(utile_kill(1), ENOSYS);
 	CHECK_ERRNO(utile_set_name(1, "key"), ENOSYS);
 	CHECK_ERRNO(utile_get_name(1, name, sizeof(name)), ENOSYS);

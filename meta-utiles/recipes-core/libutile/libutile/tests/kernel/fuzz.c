@@ -24,7 +24,7 @@
 /* Scheduling decides which outcomes come up, so a short run can miss a rare one. */
 #define EXTRA_ROUNDS 8
 
-#define NR_OPS (UTILE_OP_REPORT + 1)
+#define NR_OPS (UTILE_OP_TALLY + 1)
 #define CANARY 0x6b3a91d7U
 
 /* The last entry is for an operation that does not exist. */
@@ -68,6 +68,8 @@ static void note_new_id(struct member *member, int op, int id)
 		[SANDBOX] = UTILE_OP_CREATE_SANDBOX,
 	};
 
+	if (op == UTILE_OP_CREATE_COMMON)
+		op = UTILE_OP_CREATE;
 	for (int kind = 0; kind < NR_KINDS; kind++)
 		if (op == makers[kind])
 			ids[kind][pick(member, POOL)] = latest[kind] = id;

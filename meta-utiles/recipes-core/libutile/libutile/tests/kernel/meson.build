@@ -5,6 +5,7 @@ kernel_test_support = static_library('kernel-test-support',
   'support/charge.c',
   'support/child.c',
   'support/errand.S',
+  'support/filter.c',
   'support/gate.c',
   'support/handler.c',
   'support/marker.c',
@@ -40,6 +41,7 @@ parts = {
 }
 
 foreach subject : [
+  'common',
   'coredump',
   'counters',
   'domains',

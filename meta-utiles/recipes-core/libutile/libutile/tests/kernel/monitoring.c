@@ -95,6 +95,42 @@ TEST_ROOT(process_shows_its_settings_and_a_child_keeps_them)
 	CHECK_EQ(total("abi"), UTILE_ABI_VERSION);
 }
 
+TEST_ROOT(tallies_stay_in_range_and_a_child_inherits_them)
+{
+	struct child child;
+	const char *line;
+
+	CHECK_ERRNO(TILE_OP(TALLY, UTILE_TALLY_KEYS, 1), ENOENT);
+	CHECK_OK(TILE_OP(SET_POLICY, "id", "text"));
+	CHECK_ERRNO(TILE_OP(TALLY, UTILE_TALLY_POLICY_MISSING + 1, 1), EINVAL);
+	CHECK_OK(TILE_OP(TALLY, UTILE_TALLY_KEYS, 3));
+	if (child_fork(&child))
+		child_park(&child);
+	child_meet(&child);
+	CHECK_OK(TILE_OP(TALLY, UTILE_TALLY_KEYS, -1));
+	CHECK_OK(TILE_OP(TALLY, UTILE_TALLY_KEYS_OUTSIDE, -1));
+	CHECK_OK(TILE_OP(TALLY, UTILE_TALLY_EXPORTS, INT32_MAX));
+	CHECK_OK(TILE_OP(TALLY, UTILE_TALLY_EXPORTS, INT32_MAX));
+
+	line = PROCESS_LINE(getpid());
+	CHECK_EQ(field(line, "keys"), 2);
+	CHECK_EQ(field(line, "keys_outside"), 0);
+	CHECK_EQ(field(line, "exports"), INT32_MAX);
+	CHECK_EQ(field(PROCESS_LINE(child.pid), "keys"), 3);
+}
+
+TEST_ROOT(programs_lists_each_process_once_with_or_without_tiles)
+{
+	const pid_t thread = peer_start()->tid;
+	const char *line = lines_of(SECURITYFS("programs"), 16, "pid=%d ", getpid());
+
+	CHECK_EQ(strchr(line, '\n')[1], '\0');
+	CHECK_FIELD(line, "exe", own_path());
+	CHECK_EQ(field(line, "threads"), 2);
+	CHECK(strstr(field_text(line, "libraries"), "/libc.so.6"));
+	CHECK_EQ(*lines_of(SECURITYFS("programs"), PAGE, "pid=%d ", thread), '\0');
+}
+
 TEST_ROOT(line_longer_than_a_page)
 {
 	static char text[UTILE_POLICY_TEXT_MAX];

@@ -354,12 +354,27 @@ TEST(cacheflush)
 {
 	FOR_EACH_STATE() {
 		const struct tile tile = tile_in_state(2 * PAGE);
-		const int result = SYS(__ARM_NR_cacheflush, tile.mem, tile.mem + tile.len);
+		const struct utile_stats_attr before = tile_stats();
 
-		/* Hardware faults on cache maintenance; an emulator without caches does not. */
-		CHECK(result == 0 || (state->locked && errno == EFAULT));
+		if (state->revoked)
+			CHECK_ERRNO(SYS(__ARM_NR_cacheflush, tile.mem, tile.mem + 4), EFAULT);
+		else
+			CHECK_OK(SYS(__ARM_NR_cacheflush, tile.mem + 1, tile.mem + tile.len));
+		CHECK_EQ(tile_stats().violations, before.violations);
+		CHECK_EQ(tile_stats().resident_bytes, before.resident_bytes);
 		check_unchanged(tile);
 	}
+}
+
+TEST(cacheflush_of_ordinary_and_unmapped_pages)
+{
+	const struct tile tile = tile_with_secret();
+	unsigned char *ordinary = map_ordinary(2 * PAGE);
+
+	touch_pages(ordinary, 2 * PAGE);
+	CHECK_OK(SYS(__ARM_NR_cacheflush, ordinary + 1, ordinary + 2 * PAGE));
+	CHECK_ERRNO(SYS(__ARM_NR_cacheflush, tile.mem, tile.mem + tile.len + 1), EFAULT);
+	CHECK_EQ(tile_stats().violations, 0);
 }
 
 /* These instructions trap on an odd address, and the kernel then makes the access itself. */

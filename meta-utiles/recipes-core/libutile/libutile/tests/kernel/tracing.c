@@ -46,14 +46,20 @@ static void create_and_kill_tile(struct target *target)
 	CHECK_OK(TILE_OP(KILL, target->tile.id));
 }
 
+static int open_proc(pid_t tid, const char *name, int mode)
+{
+	char path[64];
+
+	FORMAT(path, "/proc/%d/task/%d/%s", tid, tid, name);
+	return open(path, mode | O_CLOEXEC);
+}
+
 static int read_proc(pid_t tid, const char *name)
 {
 	const off64_t offset = strcmp(name, "mem") == 0 ? (uintptr_t)&ordinary_word : 0;
-	char path[64], byte;
-	int fd;
+	const int fd = open_proc(tid, name, O_RDONLY);
+	char byte;
 
-	FORMAT(path, "/proc/%d/task/%d/%s", tid, tid, name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? -1 : (int)pread64(fd, &byte, 1, offset);
 }
 
@@ -67,6 +73,7 @@ static void check_open(struct target target)
 {
 	CHECK_OK(read_proc(target.process.pid, "syscall"));
 	CHECK_OK(read_proc(target.process.pid, "mem"));
+	CHECK_OK(open_proc(target.process.pid, "mem", O_RDWR));
 	CHECK_OK(ptrace(PTRACE_SEIZE, target.second_thread, 0, 0));
 	attach(target.process.pid);
 }
@@ -79,7 +86,10 @@ static void check_closed(struct target target)
 		CHECK_ERRNO(ptrace(PTRACE_ATTACH, tids[i], 0, 0), EPERM);
 		CHECK_ERRNO(ptrace(PTRACE_SEIZE, tids[i], 0, 0), EPERM);
 		CHECK_ERRNO(read_proc(tids[i], "syscall"), EPERM);
-		CHECK_ERRNO(read_proc(tids[i], "mem"), EACCES);
+		CHECK_ERRNO(open_proc(tids[i], "mem", O_RDWR), EACCES);
+		CHECK_ERRNO(open_proc(tids[i], "mem", O_WRONLY), EACCES);
+		if (getuid())
+			CHECK_ERRNO(read_proc(tids[i], "mem"), EACCES);
 		CHECK_OK(read_proc(tids[i], "maps"));
 	}
 }
@@ -94,6 +104,17 @@ TEST(attach)
 TEST(attach_after_the_last_tile_is_gone)
 {
 	check_closed(start_target(create_and_kill_tile));
+}
+
+TEST_ROOT(root_reads_ordinary_memory_but_no_tile)
+{
+	const struct target target = start_target(create_tile);
+	const int fd = open_proc(target.process.pid, "mem", O_RDONLY);
+	long word = 0;
+
+	CHECK_EQ(pread64(fd, &word, sizeof(word), (uintptr_t)&ordinary_word), sizeof(word));
+	CHECK_EQ(word, ordinary_word);
+	CHECK_ERRNO(pread64(fd, &word, sizeof(word), (uintptr_t)target.tile.mem), EIO);
 }
 
 TEST_ROOT(allow_debug_shows_registers_but_not_tiles)

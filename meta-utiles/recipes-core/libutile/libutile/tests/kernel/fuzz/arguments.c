@@ -251,6 +251,7 @@ void choose_arguments(struct member *member, int op, long args[3])
 	switch (op) {
 	case UTILE_OP_VERSION:
 	case UTILE_OP_DROP_ALL:
+	case UTILE_OP_GET_ALTSTACK:
 		args[0] = number(member, 0);
 		break;
 	case UTILE_OP_CREATE:
@@ -258,6 +259,7 @@ void choose_arguments(struct member *member, int op, long args[3])
 	case UTILE_OP_CREATE_VIEW:
 	case UTILE_OP_CREATE_STACK:
 	case UTILE_OP_CREATE_SANDBOX:
+	case UTILE_OP_CREATE_COMMON:
 		args[0] = pointer(member, NULL);
 		break;
 	case UTILE_OP_KILL:
@@ -339,6 +341,10 @@ void choose_arguments(struct member *member, int op, long args[3])
 	case UTILE_OP_OPEN_STACK:
 	case UTILE_OP_CLOSE_STACK:
 		args[0] = some_id(member, pick(member, 4) ? STACK : TILE);
+		break;
+	case UTILE_OP_TALLY:
+		args[0] = number(member, pick(member, UTILE_TALLY_POLICY_MISSING + 2));
+		args[1] = odd_number(member);
 		break;
 	case UTILE_OP_GET_OPTION:
 		args[0] = number(member, pick(member, UTILE_OPT_LOCKDOWN + 2));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* System calls from inside a sandbox. */
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include "../support/filter.h"
 #include "../support/handler.h"
 #include "checks.h"
 
@@ -35,6 +35,18 @@ TEST(some_calls_are_always_allowed)
 
 	CHECK_RETURNS(box, 0, ERRAND_SYSCALL(__ARM_NR_cacheflush, box.code, box.code + 8), 0);
 	CHECK_RETURNS(box, 0, ERRAND_SYSCALL(SYS_restart_syscall), -EINTR);
+}
+
+TEST(cacheflush_reaches_only_what_the_sandbox_can_read)
+{
+	const struct sandbox box = sandbox_new(), other = sandbox_new();
+	const struct tile tile = tile_with_secret();
+	const unsigned char *outside[] = { host_page(), tile.mem, other.code };
+
+	for (size_t i = 0; i < ARRAY_SIZE(outside); i++)
+		CHECK_RETURNS(box, 0, ERRAND_SYSCALL(__ARM_NR_cacheflush, outside[i], outside[i] + 8),
+			      -EFAULT);
+	CHECK_RETURNS(box, tile.id, ERRAND_SYSCALL(__ARM_NR_cacheflush, tile.mem, tile.mem + 8), 0);
 }
 
 TEST(calls_that_lead_out_can_never_be_allowed)
@@ -233,28 +245,14 @@ TEST(nor_does_a_file_that_is_too_long)
 }
 
 /* Gives one system call this fate, for the caller. Works under AS(). */
-static void filter(int number, uint32_t action)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, action),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	const struct sock_fprog program = { ARRAY_SIZE(code), code };
-
-	CHECK_OK(SYS(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1));
-	CHECK_OK(SYS(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program));
-}
-
 TEST(seccomp_sees_what_is_allowed_and_nothing_else)
 {
 	const struct sandbox box = sandbox_new();
 
 	sandbox_allow(box, SYS_getuid32);
 	CHECK_RETURNS(box, 0, ERRAND_SYSCALL(SYS_getuid32), getuid());
-	filter(SYS_getuid32, SECCOMP_RET_ERRNO | EDOM);
-	filter(SYS_errand_done, SECCOMP_RET_KILL_PROCESS);
+	filter_syscall(SYS_getuid32, SECCOMP_RET_ERRNO | EDOM);
+	filter_syscall(SYS_errand_done, SECCOMP_RET_KILL_PROCESS);
 	CHECK_RETURNS(box, 0, ERRAND_SYSCALL(SYS_getuid32), -EDOM);
 }
 
@@ -263,7 +261,7 @@ static pthread_mutex_t *held;
 static void *die_inside(void *box)
 {
 	CHECK_EQ(lock_mutex(held), 0);
-	filter(SYS_getuid32, SECCOMP_RET_KILL_THREAD);
+	filter_syscall(SYS_getuid32, SECCOMP_RET_KILL_THREAD);
 	sandbox_errand(*(struct sandbox *)box, 0, ERRAND_SYSCALL(SYS_getuid32));
 	FAIL("the thread has survived");
 }

@@ -14,7 +14,11 @@ struct core_state;
 struct k_sigaction;
 struct kernel_siginfo;
 struct ksignal;
+struct seccomp_data;
 struct utile_frame;
+
+/* With PTRACE_MODE_ATTACH: the caller will only read memory. Above the PTRACE_MODE_* bits. */
+#define PTRACE_MODE_UTILE_PEEK	0x8000
 
 #ifdef CONFIG_SECURITY_UTILE
 
@@ -66,6 +70,8 @@ enum utile_fault_result {
 enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user);
 bool utile_handle_atomic_fault(unsigned long addr, unsigned int access);
 int utile_fixup_fault(struct mm_struct *mm, unsigned long addr, unsigned int fault_flags);
+int utile_flush_code(unsigned long start, unsigned long end,
+		     int (*flush_ordinary)(unsigned long start, unsigned long end));
 
 struct utile_frame *__utile_prepare_handler(struct ksignal *ksig);
 void __utile_enter_handler(struct utile_frame *frame, struct ksignal *ksig, bool failed);
@@ -149,6 +155,13 @@ static inline void utile_abandon_call(void)
 
 bool utile_forbids_process_signal(int sig);
 
+bool __utile_overrules_seccomp(const struct seccomp_data *call);
+
+static inline bool utile_overrules_seccomp(const struct seccomp_data *call)
+{
+	return utile_in_use() && __utile_overrules_seccomp(call);
+}
+
 bool utile_is_locked_down(void);
 bool utile_forbids_tsync(void);
 bool utile_forbids_sigaction(int sig, const struct k_sigaction *act);
@@ -211,6 +224,12 @@ static inline int utile_fixup_fault(struct mm_struct *mm, unsigned long addr,
 	return -EFAULT;
 }
 
+static inline int utile_flush_code(unsigned long start, unsigned long end,
+				   int (*flush_ordinary)(unsigned long start, unsigned long end))
+{
+	return flush_ordinary(start, end);
+}
+
 static inline int utile_clone(struct task_struct *task, struct pid *pid, u64 clone_flags)
 {
 	return 0;
@@ -268,6 +287,11 @@ static inline void utile_abandon_call(void)
 }
 
 static inline bool utile_forbids_process_signal(int sig)
+{
+	return false;
+}
+
+static inline bool utile_overrules_seccomp(const struct seccomp_data *call)
 {
 	return false;
 }

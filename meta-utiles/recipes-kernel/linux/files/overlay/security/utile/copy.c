@@ -44,6 +44,19 @@ static int copy_part(struct page *page, size_t offset, void __user *outside, siz
 	return left ? -EFAULT : 0;
 }
 
+/* After the copy, since the page may have become code during it. */
+static void put_sandbox_page(struct utile_space *space, struct page *page, unsigned long addr,
+			     bool written)
+{
+	struct utile_region *region;
+
+	guard(mutex)(&space->mutex);
+	region = utile_find_region(space, addr);
+	if (written && region && utile_page_allows(region, addr, UTILE_EXEC))
+		utile_sync_code(region, addr);
+	utile_put_page(space, page, addr);
+}
+
 static int check_owner(struct utile_space *space, int id)
 {
 	guard(mutex)(&space->mutex);
@@ -79,8 +92,7 @@ int utile_copy(struct utile_space *space, int id, const struct utile_copy_attr *
 		len = min_t(size_t, attr->len - done, PAGE_SIZE - offset_in_page(addr));
 		err = copy_part(page, offset_in_page(addr), u64_to_user_ptr(attr->outside) + done,
 				len, in);
-		scoped_guard(mutex, &space->mutex)
-			utile_put_page(space, page, addr & PAGE_MASK);
+		put_sandbox_page(space, page, addr & PAGE_MASK, in);
 		if (err)
 			return err;
 		cond_resched();

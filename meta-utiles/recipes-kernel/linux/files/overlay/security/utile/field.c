@@ -2,6 +2,7 @@
 /*
  * Tiles: the key=value fields of the lines in securityfs.
  */
+#include <linux/cred.h>
 #include <linux/dcache.h>
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -12,9 +13,8 @@
 #include "limits.h"
 
 /* Processes choose these strings, so they must not be able to end a field. */
-void utile_put_text(struct seq_buf *line, const char *key, const char *text)
+void utile_put_escaped(struct seq_buf *line, const char *text)
 {
-	seq_buf_printf(line, " %s=", key);
 	for (; *text; text++) {
 		u8 c = *text;
 
@@ -23,6 +23,22 @@ void utile_put_text(struct seq_buf *line, const char *key, const char *text)
 		else
 			seq_buf_printf(line, "\\x%02x", c);
 	}
+}
+
+void utile_put_text(struct seq_buf *line, const char *key, const char *text)
+{
+	seq_buf_printf(line, " %s=", key);
+	utile_put_escaped(line, text);
+}
+
+void utile_put_process(struct seq_buf *line, struct task_struct *task)
+{
+	char comm[TASK_COMM_LEN];
+
+	get_task_comm(comm, task);
+	seq_buf_printf(line, "pid=%d uid=%u", task_tgid_nr(task),
+		       from_kuid(&init_user_ns, task_uid(task)));
+	utile_put_text(line, "comm", comm);
 }
 
 void utile_put_path(struct seq_buf *line, const char *key, const struct file *file)

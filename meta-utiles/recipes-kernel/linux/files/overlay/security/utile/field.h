@@ -7,6 +7,12 @@
 struct file;
 struct mm_struct;
 struct seq_file;
+struct task_struct;
+
+/* Starts a line with the pid, uid and comm. */
+void utile_put_process(struct seq_buf *line, struct task_struct *task);
+/* Adds to the value of the last field. */
+void utile_put_escaped(struct seq_buf *line, const char *text);
 
 /* Each of these adds " key=value", or nothing if there is no value to be had. */
 void utile_put_text(struct seq_buf *line, const char *key, const char *text);

@@ -58,7 +58,7 @@ static bool child_needs_space(struct utile_space *parent)
 	struct utile_tile *tile, *next;
 
 	if (utile_my_labels() || utile_thread(current)->outcast || parent->policy ||
-	    !utile_has_default_options(parent))
+	    parent->has_had_common || !utile_has_default_options(parent))
 		return true;
 
 	utile_for_each_tile(tile, next, parent)
@@ -121,6 +121,7 @@ static int copy_tile(struct utile_space *space, struct utile_thread *child,
 	tile->fork_mode = from->fork_mode;
 	tile->ever_mapped = from->ever_mapped;
 	tile->open = from->open;
+	tile->common = from->common;
 
 	err = give(space, &space->process_view, tile, process_rights(parent, from->id)) ?:
 	      give(space, &child->holder, tile, own_rights(from));
@@ -152,6 +153,7 @@ static int fill_space(struct utile_space *space, struct utile_thread *child,
 	int err;
 
 	memcpy(space->options, parent->options, sizeof(space->options));
+	space->has_had_common = parent->has_had_common;
 	utile_replace_thread_labels(child, utile_get_labels(utile_my_labels()));
 	child->outcast = thread->outcast;
 	child->has_unlocked = thread->has_unlocked;

@@ -2,7 +2,6 @@
 /*
  * Tiles: the files in securityfs. Every line is a list of key=value fields.
  */
-#include <linux/cred.h>
 #include <linux/sched/task.h>
 #include <linux/security.h>
 #include <linux/seq_file.h>
@@ -13,6 +12,7 @@
 #include "listing.h"
 #include "options.h"
 #include "policy.h"
+#include "programs.h"
 #include "reader.h"
 
 static void put_counters(struct seq_buf *line, const struct utile_stats_attr *stats)
@@ -63,12 +63,22 @@ static void put_settings(struct seq_buf *line, struct utile_space *space)
 		[UTILE_VIOLATION_KILL_THREAD] = "kill-thread",
 		[UTILE_VIOLATION_KILL_PROCESS] = "kill-process",
 	};
+	static const char *const tallies[UTILE_NR_TALLIES] = {
+		[UTILE_TALLY_KEYS] = "keys",
+		[UTILE_TALLY_KEYS_OUTSIDE] = "keys_outside",
+		[UTILE_TALLY_EXPORTS] = "exports",
+		[UTILE_TALLY_THREADS_CHOSEN] = "threads_chosen",
+		[UTILE_TALLY_POLICY_MISSING] = "policy_missing",
+	};
 	const struct utile_policy *policy = utile_space_policy(space);
+	unsigned int i;
 
 	seq_buf_printf(line, " violation=%s lockdown=%d signal_flow=%d",
 		       violations[utile_get_option(space, UTILE_OPT_VIOLATION)],
 		       utile_get_option(space, UTILE_OPT_LOCKDOWN),
 		       utile_get_option(space, UTILE_OPT_SIGNAL_FLOW));
+	for (i = 0; i < UTILE_NR_TALLIES; i++)
+		seq_buf_printf(line, " %s=%d", tallies[i], atomic_read(&space->tallies[i]));
 	if (policy) {
 		utile_put_text(line, "policy", policy->id);
 		utile_put_text(line, "policy_text", policy->text);
@@ -80,19 +90,15 @@ static int processes_show(struct seq_file *seq, void *node)
 	struct utile_space *space = list_entry(node, struct utile_space, node);
 	struct task_struct *task __free(put_task) = get_pid_task(space->pid, PIDTYPE_TGID);
 	struct utile_stats_attr stats;
-	char comm[TASK_COMM_LEN];
 	struct seq_buf line;
 
 	if (!task)
 		return SEQ_SKIP;
 
-	get_task_comm(comm, task);
 	utile_space_stats(space, &stats);
 
 	utile_begin_lines(seq, &line);
-	seq_buf_printf(&line, "pid=%d uid=%u", pid_nr(space->pid),
-		       from_kuid(&init_user_ns, task_uid(task)));
-	utile_put_text(&line, "comm", comm);
+	utile_put_process(&line, task);
 	put_counters(&line, &stats);
 	utile_put_exe(&line, space->mm);
 	put_settings(&line, space);
@@ -119,6 +125,7 @@ int __init utile_fs_init(void)
 		{ "events", 0400, &utile_events_fops },
 		{ "stats", 0400, &stats_fops },
 		{ "processes", 0400, &processes_fops },
+		{ "programs", 0400, &utile_programs_fops },
 		{ "tiles", 0400, &utile_tiles_fops },
 		{ "rights", 0400, &utile_rights_fops },
 	};

@@ -7,6 +7,7 @@
  */
 #define pr_fmt(fmt) "utile: " fmt
 
+#include <linux/capability.h>
 #include <linux/printk.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
@@ -53,7 +54,13 @@ void utile_coredump(struct core_state *core_state)
 /* Called with task_lock(@child) held. */
 int utile_ptrace_access_check(struct task_struct *child, unsigned int mode)
 {
-	return (mode & PTRACE_MODE_ATTACH) && hides_registers(child->mm) ? -EPERM : 0;
+	if (!(mode & PTRACE_MODE_ATTACH) || !hides_registers(child->mm))
+		return 0;
+
+	/* So that root can see what an over-read would. GUP still refuses every tile. */
+	if ((mode & PTRACE_MODE_UTILE_PEEK) && has_capability_noaudit(current, CAP_SYS_PTRACE))
+		return 0;
+	return -EPERM;
 }
 
 int utile_ptrace_traceme(struct task_struct *parent)

@@ -12,6 +12,7 @@
 #define UTILE_ALL_RIGHTS		(UTILE_ACCESS_RIGHTS | UTILE_ALLOC | UTILE_OWN | \
 					 UTILE_MEMBER | UTILE_CALL)
 #define UTILE_NR_OPTIONS		(UTILE_OPT_LOCKDOWN + 1)
+#define UTILE_NR_TALLIES		(UTILE_TALLY_POLICY_MISSING + 1)
 
 /* Defaults of the sysctls. */
 #define UTILE_DEFAULT_MAX_TILES		16384
@@ -28,6 +29,9 @@
 #define UTILE_EVENT_LINE_MAX		4096
 #define UTILE_SITE_MAX			(UTILE_EVENT_LINE_MAX - 512)
 #define UTILE_PATH_MAX			256
+
+/* Libraries in a line of the file "programs". */
+#define UTILE_LIBRARIES_MAX		1024
 
 /* Grants in a chain, grants behind one hold, and views with a hold on one tile. */
 #define UTILE_GRANT_DEPTH_MAX		16

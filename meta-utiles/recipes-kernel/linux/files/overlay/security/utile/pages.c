@@ -241,6 +241,15 @@ static pte_t read_pte(const struct utile_region *region, unsigned long addr)
 	return pte;
 }
 
+/* Makes instruction fetches see what was written to the page at @addr, if anything was. */
+void utile_sync_code(const struct utile_region *region, unsigned long addr)
+{
+	pte_t pte = read_pte(region, addr);
+
+	if (!pte_none(pte))
+		utile_arch_sync_code(pte_page(pte));
+}
+
 /* Returns a reference to the page at @addr, which is mapped. */
 struct page *utile_get_page(struct utile_space *space, struct utile_region *region,
 			    unsigned long addr)

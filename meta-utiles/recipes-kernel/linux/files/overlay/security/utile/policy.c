@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: a process's note of its policy. The kernel only shows it to monitors,
- * which could not tell from the files what a running process once read.
+ * Tiles: a process's note of its policy, and its tallies of what came of that.
+ * The kernel only shows them to monitors, which could not tell from the files
+ * what a running process once read.
  */
+#include <linux/nospec.h>
 #include <linux/overflow.h>
 #include <linux/string.h>
 
@@ -43,9 +45,29 @@ int utile_set_policy(const char id[UTILE_NAME_MAX], const char *text)
 	return strcmp(space->policy->id, id) || strcmp(space->policy->text, text) ? -EEXIST : 1;
 }
 
+/* A tally stops at 0 and at INT_MAX. */
+int utile_tally(struct utile_space *space, unsigned long which, long change)
+{
+	atomic_t *tally;
+	int old;
+
+	if (which >= UTILE_NR_TALLIES)
+		return -EINVAL;
+
+	tally = &space->tallies[array_index_nospec(which, UTILE_NR_TALLIES)];
+	old = atomic_read(tally);
+	while (!atomic_try_cmpxchg(tally, &old, old + clamp_t(long, change, -old, INT_MAX - old)))
+		;
+	return 0;
+}
+
 /* Needs the mutexes of both. */
 int utile_copy_policy(struct utile_space *space, const struct utile_space *parent)
 {
+	unsigned int i;
+
+	for (i = 0; i < UTILE_NR_TALLIES; i++)
+		atomic_set(&space->tallies[i], atomic_read(&parent->tallies[i]));
 	return parent->policy ? add_policy(space, parent->policy->id, parent->policy->text) : 0;
 }
 

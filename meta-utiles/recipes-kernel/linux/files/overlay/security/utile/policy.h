@@ -22,6 +22,7 @@ static inline const struct utile_policy *utile_space_policy(const struct utile_s
 }
 
 int utile_set_policy(const char id[UTILE_NAME_MAX], const char *text);
+int utile_tally(struct utile_space *space, unsigned long which, long change);
 int utile_copy_policy(struct utile_space *space, const struct utile_space *parent);
 void utile_free_policy(struct utile_space *space);
 

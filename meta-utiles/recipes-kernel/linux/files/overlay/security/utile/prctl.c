@@ -4,10 +4,12 @@
  */
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "common.h"
 #include "copy.h"
 #include "fork.h"
 #include "gate.h"
@@ -82,6 +84,21 @@ static int op_create(enum utile_kind kind, const char __user *uname)
 	int err = uname ? get_name(name, uname) : 0;
 
 	return err ?: utile_create(kind, name);
+}
+
+static int op_create_common(const char __user *uname)
+{
+	char name[UTILE_NAME_MAX] = {};
+	int err = uname ? get_name(name, uname) : 0;
+
+	return err ?: utile_create_common(name);
+}
+
+/* What sigaltstack() would say, which a program's seccomp filter may not allow. */
+static int op_get_altstack(void)
+{
+	return (on_sig_stack(current_user_stack_pointer()) ? UTILE_ALTSTACK_ON : 0) |
+	       (current->sas_ss_flags & SS_AUTODISARM ? UTILE_ALTSTACK_DISARMS : 0);
 }
 
 static int op_set_name(struct utile_space *space, int id, const char __user *uname)
@@ -301,6 +318,9 @@ static const u8 op_args[] = {
 	[UTILE_OP_COPY_OUT] = 3,
 	[UTILE_OP_PROTECT_PAGES] = 3,
 	[UTILE_OP_REPORT] = 3,
+	[UTILE_OP_CREATE_COMMON] = 1,
+	[UTILE_OP_GET_ALTSTACK] = 0,
+	[UTILE_OP_TALLY] = 2,
 };
 
 /* A process without a space has no tile to name, so only empty lists succeed. */
@@ -353,6 +373,10 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return op_create(UTILE_KIND_STACK, (const char __user *)a);
 	case UTILE_OP_CREATE_SANDBOX:
 		return op_create(UTILE_KIND_SANDBOX, (const char __user *)a);
+	case UTILE_OP_CREATE_COMMON:
+		return op_create_common((const char __user *)a);
+	case UTILE_OP_GET_ALTSTACK:
+		return op_get_altstack();
 	case UTILE_OP_RETURN:
 		/* Inside a gate it never gets this far. */
 		return -EINVAL;
@@ -424,6 +448,8 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return op_protect_pages(space, a, (const void __user *)b, c);
 	case UTILE_OP_REPORT:
 		return utile_report_syscall(space, a, UTILE_KIND_SANDBOX, b, c);
+	case UTILE_OP_TALLY:
+		return utile_tally(space, a, b);
 	default:
 		/* Another thread has made the space since the caller looked, so start again. */
 		return restart_syscall();
@@ -449,6 +475,8 @@ int utile_prctl(unsigned long op, unsigned long a, unsigned long b, unsigned lon
 		return op_run(space, a, (void __user *)b, c);
 	if (op == UTILE_OP_OFFER && !c)
 		return utile_offer((const void __user *)a, b);
+	if (op == UTILE_OP_GET_ALTSTACK && !(a | b | c))
+		return op_get_altstack();
 	return dispatch(op, a, b, c);
 }
 

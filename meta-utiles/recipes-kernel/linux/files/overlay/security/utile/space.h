@@ -70,6 +70,10 @@ struct utile_space {
 	u8 options[UTILE_NR_OPTIONS];
 	/** @has_had_gate: May be read with READ_ONCE(). */
 	bool has_had_gate;
+	/** @has_had_common: See common.c. */
+	bool has_had_common;
+	/** @tallies: By UTILE_TALLY_*. Like the policy, only for monitors. Atomic. */
+	atomic_t tallies[UTILE_NR_TALLIES];
 	/** @lockdown: NULL until lockdown, then constant. */
 	struct utile_lockdown *lockdown;
 	/** @policy: Likewise, until the process gives one. See utile_space_policy(). */

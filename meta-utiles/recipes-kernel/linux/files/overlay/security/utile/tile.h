@@ -67,6 +67,8 @@ struct utile_tile {
 	bool ever_mapped;
 	/** @open: A stack that any thread may read and write. */
 	bool open;
+	/** @common: It was made by utile_create_common(). */
+	bool common;
 	/** @nr_resident: Pages that have been touched. */
 	unsigned long nr_resident;
 	/** @mode_setter: Compared, never followed. */

@@ -23,9 +23,7 @@ static unsigned int fault_access(unsigned int fsr)
 {
 	if (fsr & FSR_LNX_PF)
 		return UTILE_EXEC;
-	if ((fsr & FSR_WRITE) && !(fsr & FSR_CM))
-		return UTILE_WRITE;
-	return UTILE_READ;
+	return fsr & FSR_WRITE ? UTILE_WRITE : UTILE_READ;
 }
 
 /* Whether the kernel meant to touch user memory, as software PAN sees it. */
@@ -57,6 +55,10 @@ static bool resolve_kernel_fault(unsigned long addr, unsigned int fsr, struct pt
 {
 	/* An interrupt does not act for the thread that it happens to stop. */
 	if (!in_uaccess(fsr, regs) || !in_task())
+		return false;
+
+	/* The page has become a tile's since utile_flush_code() looked. That is no access. */
+	if (fsr & FSR_CM)
 		return false;
 
 	if (widen_uaccess(regs))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Tiles: put slots into domains, and wipe pages.
+ * Tiles: put slots into domains, and wipe and flush pages.
  */
 #include <linux/cacheflush.h>
 #include <linux/highmem.h>
@@ -62,4 +62,14 @@ void utile_arch_wipe_page(struct page *page)
 	clear_page(addr);
 	__cpuc_flush_dcache_area(addr, PAGE_SIZE);
 	kunmap_local(addr);
+}
+
+/* An instruction cache may be indexed by the user's address, so all of it has to go. */
+void utile_arch_sync_code(struct page *page)
+{
+	void *addr = kmap_local_page(page);
+
+	__cpuc_flush_dcache_area(addr, PAGE_SIZE);
+	kunmap_local(addr);
+	__flush_icache_all();
 }

@@ -13,7 +13,7 @@
 #define PR_UTILE		0x5554494c	/* "UTIL" */
 
 /* Grows by one whenever a release adds to this file. */
-#define UTILE_ABI_VERSION	3
+#define UTILE_ABI_VERSION	4
 
 /*				   a		b		c	result  */
 #define UTILE_OP_VERSION	0  /*					version */
@@ -62,6 +62,10 @@
 #define UTILE_OP_COPY_OUT	41 /* id	copy_attr	size		*/
 #define UTILE_OP_PROTECT_PAGES	42 /* id	map_attr	size		*/
 #define UTILE_OP_REPORT		43 /* id	system call	pc		*/
+/* Since version 4 */
+#define UTILE_OP_CREATE_COMMON	44 /* name or 0				id      */
+#define UTILE_OP_GET_ALTSTACK	45 /*					flags   */
+#define UTILE_OP_TALLY		46 /* UTILE_TALLY_* signed change		*/
 
 /* Rights. The first three have the values of PROT_READ, _WRITE and _EXEC. */
 #define UTILE_READ		0x01
@@ -120,6 +124,17 @@
 #define UTILE_VIOLATION_SIGNAL		1
 #define UTILE_VIOLATION_KILL_THREAD	2
 #define UTILE_VIOLATION_KILL_PROCESS	3
+
+/* Of the caller's alternate signal stack: it is on it, and it has SS_AUTODISARM. */
+#define UTILE_ALTSTACK_ON	0x1
+#define UTILE_ALTSTACK_DISARMS	0x2
+
+/* What a process counts for monitors. */
+#define UTILE_TALLY_KEYS		0
+#define UTILE_TALLY_KEYS_OUTSIDE	1
+#define UTILE_TALLY_EXPORTS		2
+#define UTILE_TALLY_THREADS_CHOSEN	3
+#define UTILE_TALLY_POLICY_MISSING	4
 
 /* Tags in one label. */
 #define UTILE_LABEL_MAX		16

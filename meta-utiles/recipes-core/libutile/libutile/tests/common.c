@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/* What a library does with common tiles, in a program whose seccomp filter knows nothing of them. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support.h"
+
+#define ALLOW(nr) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, 0, 1), \
+		  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+static void allow_only_what_malloc_needs(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		ALLOW(SYS_mmap2),
+		ALLOW(SYS_munmap),
+		ALLOW(SYS_exit_group),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	const struct sock_fprog program = { sizeof(code) / sizeof(*code), code };
+
+	CHECK_OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	CHECK_OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+static void *use_heap(void *id)
+{
+	for (size_t size = 16; size <= 1 << 20; size *= 16) {
+		char *block = utile_malloc(*(int *)id, size);
+
+		CHECK(block);
+		memset(block, 1, size);
+		utile_free(*(int *)id, block);
+	}
+	return NULL;
+}
+
+static void use_and_lock(int id)
+{
+	CHECK_OK(utile_unlock(id));
+	CHECK_OK(utile_call(use_heap, &id, 0, NULL));
+	CHECK_OK(utile_lock(id));
+}
+
+static int status_under_filter(int (*create)(const char *name))
+{
+	const pid_t child = fork();
+	int status;
+
+	if (!child) {
+		const int first = create("first");
+
+		use_and_lock(first);
+		allow_only_what_malloc_needs();
+		use_and_lock(first);
+
+		const int second = create("second");
+
+		use_and_lock(second);
+		utile_tally(UTILE_TALLY_KEYS, 1);
+		CHECK_OK(utile_kill(second));
+		_exit(0);
+	}
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	return status;
+}
+
+TEST(work_under_a_filter_that_kills_for_any_other_tile)
+{
+	CHECK_EQ(status_under_filter(utile_create_common), 0);
+	CHECK_EQ(WTERMSIG(status_under_filter(utile_create_named)), SIGSYS);
+}
