@@ -217,7 +217,7 @@ def test_state_lists_the_processes_in_trouble(
     assert state["cpu"] == {"count": 2, "busy_ms": 1500, "total_ms": 10000}
     assert state["memory"] == {"total_bytes": 1024000, "available_bytes": 614400}
     assert [(each["program"], each["text"]) for each in state["policies"]] == [
-        ("/usr/bin/a", "mode = audit")
+        ("/usr/bin/a", "mode = audit; keys = process; sessions = shared")
     ]
     assert len(state["processes"]) == 256
     (busy,) = (each for each in state["processes"] if each["pid"] == 399)

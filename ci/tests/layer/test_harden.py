@@ -24,6 +24,7 @@ void *(*volatile start)(void *) = worker;
 MAIN = WORKER + "int main(void) { return 0; }\n"
 PRIVATE = {"stacks": "private", "heaps": "private", "threads": "worker()"}
 POLICIES = "/usr/lib/utiles/policy.d"
+DEFAULT = {"mode": "enforce", "keys": "process", "sessions": "shared"}
 
 
 class Recipe:
@@ -97,11 +98,31 @@ def assert_only(findings: list[Finding], check: str, *texts: str) -> None:
         assert text in str(findings[0])
 
 
-def test_the_defaults_protect_keys_and_load_no_library(recipe: Recipe) -> None:
+def test_the_defaults_protect_keys_and_sessions_and_load_no_library(recipe: Recipe) -> None:
     program = recipe.link()
     assert not recipe.findings()
-    assert recipe.policies() == {"/usr/bin/a": {"mode": "enforce", "keys": "process"}}
+    assert recipe.policies() == {"/usr/bin/a": DEFAULT}
     assert set(Elf(program, recipe.tools).needed) <= {"libc.so.6", "ld-linux-armhf.so.3"}
+
+
+def test_what_is_turned_off_stays_off(recipe: Recipe) -> None:
+    recipe.link()
+    recipe.link("/usr/bin/b")
+    own = recipe.own_file("[/usr/bin/b]\nsessions = off\n")
+    assert not recipe.findings(settings={"keys": "off"}, policy_files=own)
+    assert recipe.policies() == {
+        "/usr/bin/a": {"mode": "enforce", "sessions": "shared"},
+        "/usr/bin/b": {"mode": "enforce", "keys": "process"},
+    }
+
+
+def test_only_a_program_with_a_policy_expects_one(recipe: Recipe) -> None:
+    hardened, excluded = recipe.link(), recipe.link("/usr/bin/b")
+    excluded.chmod(0o4555)
+    assert not recipe.findings(exclude=["b"])
+    assert flags.NOTE_EXPECTING_POLICY in hardened.read_bytes()
+    assert flags.NOTE_WITHOUT_POLICY in excluded.read_bytes()
+    assert excluded.stat().st_mode & 0o7777 == 0o4555
 
 
 def test_the_runtime_stays_out_of_libraries(recipe: Recipe) -> None:
@@ -168,7 +189,7 @@ def test_no_hard_link_escapes_the_policy(recipe: Recipe) -> None:
     os.link(program, recipe.file("/usr/libexec/a"))
     own = recipe.own_file("[/usr/bin/b]\nstacks = private\n")
     assert not recipe.findings(policy_files=own)
-    wanted = {"mode": "enforce", "stacks": "private"}
+    wanted = {**DEFAULT, "stacks": "private"}
     assert recipe.policies() == dict.fromkeys(
         ["/usr/bin/a", "/usr/bin/b", "/usr/libexec/a"], wanted
     )
@@ -180,8 +201,8 @@ def test_a_section_replaces_the_variables_and_follows_links(recipe: Recipe) -> N
     own = recipe.own_file("\ufeff[/bin/a]\r\nExport = LOG # why\r\n")
     assert not recipe.findings(policy_files=own, links={"/bin/a": "/usr/bin/a.recipe"})
     assert recipe.policies() == {
-        "/usr/bin/a.recipe": {"mode": "enforce", "export": "log"},
-        "/usr/bin/b": {"mode": "enforce", "keys": "process"},
+        "/usr/bin/a.recipe": {**DEFAULT, "export": "log"},
+        "/usr/bin/b": DEFAULT,
     }
 
 
@@ -199,16 +220,12 @@ def test_an_override_in_etc_lies_on_top_of_the_variables(recipe: Recipe) -> None
     recipe.link()
     recipe.file("/etc/utiles/policy.d/a.conf").write_text("[/usr/bin/a]\nexport = log\n")
     assert not recipe.findings()
-    assert recipe.policies()["/usr/bin/a"] == {
-        "mode": "enforce",
-        "keys": "process",
-        "export": "log",
-    }
+    assert recipe.policies()["/usr/bin/a"] == {**DEFAULT, "export": "log"}
 
 
 def test_lists_take_spaces_or_commas(recipe: Recipe) -> None:
     settings = policy.from_variables({"threads": " a()  b*,c, $d", "heaps": " "}, recipe.tools)
-    assert settings == {"mode": "enforce", "threads": "a(), b*, c, $d"}
+    assert settings == {**DEFAULT, "threads": "a(), b*, c, $d"}
 
 
 @pytest.mark.parametrize(
@@ -300,7 +317,8 @@ def test_crypto_in_a_module(recipe: Recipe) -> None:
     [
         ("libcrypto.so.3", {"keys": "process"}, []),
         ("libgnutls.so.30", {"keys": "process"}, ["utiles-crypto"]),
-        ("libgnutls.so.30", {"keys": "off"}, []),
+        ("libgnutls.so.30", {"keys": "off"}, ["utiles-crypto"]),
+        ("libgnutls.so.30", {"keys": "off", "sessions": "off"}, []),
         ("libgnutls.so.30", {"keys": "process", "mode": "off"}, []),
         ("libjemalloc.so.2", {"heaps": "private"}, ["utiles-malloc"]),
         ("libjemalloc.so.2", {"stacks": "private"}, []),

@@ -35,7 +35,7 @@ def inherit(parse: Callable[..., Any]) -> Callable[..., Any]:
 def test_defaults(inherit: Callable[..., Any]) -> None:
     d = inherit(MLPREFIX="lib32-")
     values = {key: d.getVar(policy.variable(key)) for key in policy.KEYS}
-    assert values == dict.fromkeys(policy.KEYS, "") | dict(policy.DEFAULTS)
+    assert values == dict.fromkeys(policy.KEYS, "")
     assert d.getVar("DEPENDS").split() == ["zlib", "lib32-libutile-harden"]
     assert d.getVar("LDFLAGS").split() == ["-Wl,-O1", *flags.linker_flags(threads=False)]
     assert d.getVar("ERROR_QA").split() == ["arch", *qa.CHECKS]

@@ -31,7 +31,7 @@ def settings(recipe: Path) -> dict[str, str]:
     """The policy that a recipe's plain assignments ask for."""
     values = dict(re.findall(r'^(UTILES_\w+) = "(.*)"$', recipe.read_text(), re.M))
     keys = [key for key in policy.KEYS if policy.variable(key) in values]
-    return {**policy.DEFAULTS, **{key: values[policy.variable(key)] for key in keys}}
+    return {key: values[policy.variable(key)] for key in keys}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 """What readelf says about an ARM program or shared object."""
 
 import re
+import stat
 from functools import cached_property
 from pathlib import Path
 
@@ -70,6 +71,18 @@ class Elf:
 
     def contains(self, text: bytes) -> bool:
         return text in self.file.read_bytes()
+
+    def replace(self, old: bytes, new: bytes) -> None:
+        """Overwrite the first occurrence, if any, in place, so that hard links stay."""
+        if (offset := self.file.read_bytes().find(old)) < 0:
+            return
+        mode = self.file.stat().st_mode
+        self.file.chmod(mode | stat.S_IWUSR)
+        with self.file.open("r+b") as stream:
+            stream.seek(offset)
+            stream.write(new)
+        # Last, since writing clears the setuid bit.
+        self.file.chmod(mode)
 
     @cached_property
     def _symbols(self) -> str:

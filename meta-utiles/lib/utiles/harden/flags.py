@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The options that gcc needs to build a hardened program."""
 
+import struct
 from collections.abc import Mapping
 
 # libutile-harden installs both files where gcc looks for crt1.o. They affect only programs.
@@ -10,6 +11,11 @@ THREADS_SPECS = "-specs=utile-threads.specs"
 # What each leaves in a program.
 START_NOTE_OWNER = "utile"
 THREAD_RUNTIME = "libutile-harden.so.0"
+
+# The end of struct utile_policy_note. With the first, a program that finds no policy warns.
+NOTE_EXPECTING_POLICY, NOTE_WITHOUT_POLICY = (
+    struct.pack("<I8sI", 1, START_NOTE_OWNER.encode(), value) for value in (2, 1)
+)
 
 # The keys that need the thread runtime, each with the value that does not.
 _THREAD_KEYS = {"stacks": "shared", "heaps": "shared", "lockdown": "off"}

@@ -15,7 +15,7 @@ from .tree import ADMIN_POLICY_DIR, POLICY_DIR, Tree, is_below, policy_path, sym
 class Request:
     """What a recipe asks for. docs/harden-class.md describes the variables."""
 
-    settings: Settings = field(default_factory=lambda: policy.DEFAULTS)
+    settings: Settings = field(default_factory=dict)
     programs: Sequence[str] = ()  # UTILES_PROGRAMS
     exclude: Sequence[str] = ()  # UTILES_PROGRAMS_EXCLUDE
     policy_files: Sequence[Path] = ()  # UTILES_POLICY_FILES
@@ -64,6 +64,9 @@ class _Installer:
         for program in programs:
             self._needs(program, policy_path(program))
             self._write_symbols(program)
+        for program, elf in self.tree.programs.items():
+            if hardened.keys().isdisjoint({program, *self.tree.hard_links(program)}):
+                elf.replace(flags.NOTE_EXPECTING_POLICY, flags.NOTE_WITHOUT_POLICY)
         if any(flags.THREAD_RUNTIME in self.tree.programs[path].needed for path in programs):
             # A thread may also start in one of the recipe's libraries or modules.
             for library in self.tree.libraries:

@@ -18,8 +18,8 @@ KEYS = (
     *("stacks", "heaps", "lockdown", *LIST_KEYS),
 )
 
-# What is safe for any program.
-DEFAULTS: Settings = {"keys": "process"}
+# Where a file differs from a canonical text: there, a key that is left out is at its first value.
+_FILE_DEFAULTS = {"mode": "enforce", "keys": "process", "sessions": "shared"}
 
 
 def variable(key: str) -> str:
@@ -31,8 +31,14 @@ def items(settings: Settings, key: str) -> list[str]:
     return settings[key].split(", ") if key in settings else []
 
 
-def section(program: str, settings: Settings) -> str:
+def _lines(program: str, settings: Settings) -> str:
     return f"[{program}]\n" + "".join(f"{key} = {value}\n" for key, value in settings.items())
+
+
+def section(program: str, settings: Settings) -> str:
+    """The shortest section for canonical settings, since the program parses it at every start."""
+    whole = {"keys": "off", "sessions": "off", **settings}
+    return _lines(program, {k: v for k, v in whole.items() if v != _FILE_DEFAULTS.get(k)})
 
 
 def _show(tools: Tools, *source: str | Path) -> dict[str, Settings]:
@@ -43,7 +49,7 @@ def _show(tools: Tools, *source: str | Path) -> dict[str, Settings]:
         raise HardenError(f"utilectl could not read the policies in {source[-1]}") from None
     if answer["errors"]:
         raise HardenError("\n".join(error["message"] for error in answer["errors"]))
-    # The canonical text has the mode, and each other key that is not at its default.
+    # The canonical text has the mode, and each other key that is not at its first value.
     return {
         policy["program"]: dict(pair.split(" = ", 1) for pair in policy["text"].split("; "))
         for policy in answer["policies"]
@@ -73,7 +79,7 @@ def from_variables(values: Settings, tools: Tools) -> Settings:
 
     with tempfile.TemporaryDirectory() as directory:
         file = Path(directory, "variables")
-        file.write_text(section("/program", settings))
+        file.write_text(_lines("/program", settings))
         try:
             return read_file(file, tools)["/program"]
         except HardenError as error:

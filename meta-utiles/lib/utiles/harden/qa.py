@@ -34,7 +34,7 @@ _OPENSSL_TEXT = b"crypto/evp/p_lib.c"
 
 _ALLOCATORS = ("libjemalloc.so*", "libtcmalloc*.so*", "libmimalloc*.so*", "libhardened_malloc*.so*")
 
-_NO_KEYS = 'or, if it holds no private key, say "keys = off" (UTILES_KEYS)'
+_NO_KEYS = "or, if it holds no secret, turn keys and sessions off (UTILES_KEYS, UTILES_SESSIONS)"
 
 
 def check(root: Path, tools: Tools, test_dirs: Sequence[str] = ()) -> list[Finding]:

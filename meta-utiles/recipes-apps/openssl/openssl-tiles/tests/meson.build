@@ -10,7 +10,7 @@ install_data(harness_dir / 'run-ptest', install_dir: ptest_dir, install_mode: 'r
 policies = {
   'shared': 'keys = process\nsessions = shared',
   'separate': 'keys = per-key\nsessions = per-session',
-  'sessions': 'sessions = shared',
+  'sessions': 'keys = off\nsessions = shared',
   'log': 'keys = process\nsessions = shared\nexport = log',
   'deny': 'keys = process\nsessions = shared\nexport = deny',
 }

@@ -19,7 +19,7 @@ foreach name, link_args : {
 endforeach
 
 foreach name, settings : {
-  'small-start': 'keys = process',
+  'small-start': '',
   'small-threads': 'stacks = private\nheaps = private',
 }
   configure_file(

@@ -9,9 +9,6 @@
 #include "presence.h"
 #include "settings.h"
 
-/* The first in which a stack can be open. */
-#define KERNEL_ABI	2
-
 #define MAIN_ITEM	"main()"
 
 static struct settings current;
@@ -87,8 +84,6 @@ static void check_interposed(const char *function, const char *what)
 
 static void check_feasible(void)
 {
-	if (utile_supported() < KERNEL_ABI)
-		refuse("the thread runtime needs a kernel with version %d of tiles", KERNEL_ABI);
 	check_interposed("pthread_create", "the thread runtime");
 	if (!current.heaps)
 		return;

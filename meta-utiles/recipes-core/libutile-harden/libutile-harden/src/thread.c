@@ -41,6 +41,15 @@ bool thread_plan(struct thread *plan, const struct code *start, bool is_main)
 	return plan->wants_stack || plan->wants_heap;
 }
 
+/* Monitors report a list that chooses nothing. One thread shows otherwise, so the rest are free. */
+static void note_choice(void)
+{
+	static atomic_flag noted = ATOMIC_FLAG_INIT;
+
+	if (!atomic_flag_test_and_set(&noted))
+		utile_tally(UTILE_TALLY_THREADS_CHOSEN, 1);
+}
+
 /* Where the pointer to that thread is, or else the end of the list. Needs the mutex. */
 static struct thread **link_of(pthread_t id)
 {
@@ -64,6 +73,7 @@ void thread_named(pthread_t id, const char *name)
 	link = link_of(id);
 	thread = *link;
 	if (thread) {
+		note_choice();
 		*link = thread->next;
 		thread->private_heap = thread->wants_heap;
 		/* It is gone if a violation has killed the thread. */
@@ -159,11 +169,14 @@ static int settle(struct thread *self)
 		self->next = unnamed;
 		unnamed = self;
 		pthread_mutex_unlock(&mutex);
-	} else if (self->wants_heap) {
+		return 0;
+	}
+	if (self->wants_heap) {
 		if (!self->audit && !thread_heap(self))
 			return errno;
 		self->private_heap = true;
 	}
+	note_choice();
 	return 0;
 }
 

@@ -3,25 +3,23 @@
  * What every hardened program gets: it applies the policy, and takes no function's place.
  * This is static, because one more shared library costs several times as much to load.
  */
-#include <elf.h>
 #include <utile-policy.h>
 
 #include "../src/presence.h"
 
 #pragma weak utile_harden_is_loaded
 
-#define NOTE_TYPE	1
-#define NOTE_VERSION	1
-
-/* Tells the QA check and utilectl that a program has this code. The specs file names it. */
-const struct {
-	Elf32_Nhdr header;
-	char owner[8];
-	Elf32_Word version;
-} utile_start_note __attribute__((section(".note.utile"), aligned(4), visibility("hidden"))) = {
-	.header = { .n_namesz = sizeof("utile"), .n_descsz = 4, .n_type = NOTE_TYPE },
-	.owner = "utile",
-	.version = NOTE_VERSION,
+/*
+ * Tells libutile-policy, the QA check and utilectl that a program has this code. The specs file
+ * names it. utiles-harden.bbclass changes the value in a program that it gives no policy.
+ */
+const struct utile_policy_note utile_start_note
+	__attribute__((section(".note.utile"), aligned(4), visibility("hidden"))) = {
+	.owner_size = sizeof(UTILE_POLICY_NOTE_OWNER),
+	.value_size = sizeof(utile_start_note.value),
+	.type = UTILE_POLICY_NOTE_TYPE,
+	.owner = UTILE_POLICY_NOTE_OWNER,
+	.value = UTILE_POLICY_NOTE_EXPECTED,
 };
 
 static const char *check(const struct utile_policy *policy)

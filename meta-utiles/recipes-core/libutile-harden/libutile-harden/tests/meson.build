@@ -43,7 +43,7 @@ foreach source, link_args : {
     link_with: support,
     link_args: link_args + ['-Wl,-z,relro,-z,now'],
     link_depends: [libstart, libharden],
-    dependencies: [libutile, threads, dependency('dl')],
+    dependencies: [libutile, policy.partial_dependency(compile_args: true), threads, dependency('dl')],
     pie: true,
     install: true,
     install_dir: ptest_dir,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <sysexits.h>
+#include <utile-policy.h>
 
 #include "support.h"
 
@@ -43,6 +44,28 @@ TEST_ROOT(broken_policy_stops_the_program)
 
 	CHECK_EQ(run_under("keys = process", "nothing", &errors), 0);
 	check_refused("kyes = process", ":2: ");
+}
+
+TEST_HELPER(runs_under_the_defaults)
+{
+	/* As libcrypto asks, from its own copy of the library. */
+	void *library = dlopen("libutile-policy.so.0", RTLD_NOW);
+	const struct utile_policy *(*apply)(void) = dlsym(library, "utile_policy_apply");
+	int (*value)(const struct utile_policy *, int) = dlsym(library, "utile_policy_value");
+
+	CHECK(apply && value);
+	CHECK_EQ(value(apply(), UTILE_POLICY_KEYS), UTILE_KEYS_PROCESS);
+	CHECK_EQ(value(apply(), UTILE_POLICY_SESSIONS), UTILE_SESSIONS_SHARED);
+}
+
+TEST_ROOT(missing_policy_gives_the_defaults_and_one_warning)
+{
+	const char *errors, *warning;
+
+	CHECK_EQ(run_under(NULL, "runs_under_the_defaults", &errors), 0);
+	warning = strstr(errors, "no policy has a section for this path");
+	CHECK(warning && !strstr(warning + 1, "no policy has"));
+	pass_under("", "runs_under_the_defaults");
 }
 
 TEST_ROOT(policy_that_needs_the_thread_runtime)

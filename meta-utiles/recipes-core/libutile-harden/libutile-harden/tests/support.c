@@ -19,10 +19,11 @@ static __attribute__((noreturn)) void exec_under(const char *policy, const char 
 
 	CHECK_OK(fchmod(fd, 0644));
 	CHECK_OK(readlink("/proc/self/exe", program, sizeof(program) - 1));
-	CHECK_OK(dprintf(fd, "[%s]\n%s\n", program, policy));
+	if (policy)
+		CHECK_OK(dprintf(fd, "[%s]\n%s\n", program, policy));
 	CHECK_OK(snprintf(path, sizeof(path), "/proc/self/fd/%d", fd));
 	CHECK_OK(setenv("UTILES_POLICY", path, 1));
-	if (strstr(policy, "mode = off"))
+	if (policy && strstr(policy, "mode = off"))
 		CHECK_OK(setenv(CONTROL_VARIABLE, "1", 1));
 	test_become_user(TEST_NOBODY);
 	test_exec_helper(helper);

@@ -15,7 +15,7 @@ extern "C" {
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 
 /*
- * Writes the policy, which needs root, and runs the helper in a new image as another user.
+ * Writes the policy, if any, which needs root, and runs the helper in a new image as another user.
  * Returns its wait status, and in @errors what it wrote to stderr.
  */
 int run_under(const char *policy, const char *helper, const char **errors);

@@ -7,6 +7,7 @@
 #define UTILE_POLICY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -47,7 +48,7 @@ enum utile_policy_key {
 	UTILE_POLICY_SHARED_ALLOCATIONS,
 };
 
-/* The values of each key. The default is the first, 0. */
+/* The values of each key. The default is the first, but UTILE_KEYS_PROCESS and _SESSIONS_SHARED. */
 enum { UTILE_MODE_ENFORCE, UTILE_MODE_AUDIT, UTILE_MODE_OFF };
 enum { UTILE_UNSUPPORTED_REFUSE, UTILE_UNSUPPORTED_WARN };
 enum { UTILE_ON_VIOLATION_SIGNAL, UTILE_ON_VIOLATION_KILL_THREAD, UTILE_ON_VIOLATION_KILL_PROCESS };
@@ -63,15 +64,29 @@ enum {
 	UTILE_LOCKDOWN_FIRST_ACCEPT,
 };
 
+/* The ELF note of a program that has the start code of libutile-harden. */
+struct utile_policy_note {
+	uint32_t owner_size, value_size, type;
+	char owner[8];
+	uint32_t value;
+};
+
+#define UTILE_POLICY_NOTE_OWNER		"utile"
+#define UTILE_POLICY_NOTE_TYPE		1
+/* Its values: without a policy the program runs as usual, or it warns and gets the defaults. */
+#define UTILE_POLICY_NOTE_OPTIONAL	1
+#define UTILE_POLICY_NOTE_EXPECTED	2
+
 /*
  * For programs. These call neither malloc() nor stdio, and keep errno.
  */
 
 /*
  * Finds this program's policy, sets the violation option and tells the kernel; later calls only
- * return the same answer. That is NULL if there is no policy, if it says "mode = off", or, after
- * a warning, if it says "unsupported = warn" on a kernel without tiles. A policy that is broken
- * or cannot be enforced ends the process, with a message and UTILE_POLICY_EXIT.
+ * return the same answer. That is NULL if there is no policy and none is expected, if it says
+ * "mode = off", or, after a warning, if it says "unsupported = warn" on a kernel without tiles. A
+ * policy that is broken or cannot be enforced ends the process, with a message and
+ * UTILE_POLICY_EXIT.
  */
 const struct utile_policy *utile_policy_apply(void);
 
@@ -87,7 +102,7 @@ void utile_policy_start(int argc, char **argv, char **envp, utile_policy_checker
 /* The program's real path, which is the name of its section. NULL for a NULL @policy. */
 const char *utile_policy_program(const struct utile_policy *policy);
 
-/* A NULL @policy has the defaults. Returns -1 for a list or an unknown key. */
+/* A NULL @policy has 0 for every key, so protects nothing. Returns -1 for a list or an unknown key. */
 int utile_policy_value(const struct utile_policy *policy, enum utile_policy_key key);
 
 /* An item of a list as it was written, or NULL past the end. "threads" defaults to "*". */
@@ -103,7 +118,7 @@ int utile_policy_matches(const struct utile_policy *policy, enum utile_policy_ke
 
 /*
  * Both return their buffer. The text is one line of printable ASCII, with the mode and every key
- * that differs from its default: "mode = enforce; stacks = private; threads = a(), b".
+ * that is not at its first value: "mode = enforce; keys = process; threads = a(), b".
  * The id is a hash of the text.
  */
 char *utile_policy_text(const struct utile_policy *policy, char text[UTILE_POLICY_TEXT_MAX]);

@@ -40,6 +40,8 @@ static const struct utile_policy *apply(struct storage *storage)
 		.path = (const char *)getauxval(AT_EXECFN),
 		.secure = getauxval(AT_SECURE),
 		.interpreted = getauxval(AT_BASE),
+		.segments = (const ElfW(Phdr) *)getauxval(AT_PHDR),
+		.segment_count = getauxval(AT_PHNUM),
 		.environment = environ,
 	};
 	enum guess guess;

@@ -6,9 +6,6 @@
 
 #include "error.h"
 
-/* The first ABI version with UTILE_OP_SET_POLICY. */
-#define ABI_WITH_POLICIES 2
-
 static long kernel(int op, long a, long b)
 {
 	return utile_sys(SYS_prctl, PR_UTILE, op, a, b, 0, 0);
@@ -49,10 +46,17 @@ static bool announce(const struct utile_policy *policy)
 	if (result == -EEXIST)
 		complain(policy, "its policy has changed since it started", 0,
 			 "restart it, so that all of it follows the new one");
-	else if (result < 0 && kernel(UTILE_OP_VERSION, 0, 0) >= ABI_WITH_POLICIES)
+	else if (result < 0)
 		complain(policy, "cannot tell the kernel of its policy", result,
 			 "monitors will not see the policy");
 	return result <= 0 && result != -EEXIST;
+}
+
+static COLD void report_missing(const struct utile_policy *policy)
+{
+	kernel(UTILE_OP_TALLY, UTILE_TALLY_POLICY_MISSING, 1);
+	complain(policy, "it is hardened, but no policy has a section for this path", 0,
+		 "protecting only OpenSSL's keys and sessions; see utiles-policy(5)");
 }
 
 bool utile_policy_enforce(const struct utile_policy *policy)
@@ -69,11 +73,13 @@ bool utile_policy_enforce(const struct utile_policy *policy)
 	if (current < 0) {
 		bool warn = utile_policy_value(policy, UTILE_POLICY_UNSUPPORTED) == UTILE_UNSUPPORTED_WARN;
 
-		complain(policy, "it has a policy, but this kernel does not enforce tiles", 0,
-			 warn ? "running WITHOUT PROTECTION, since unsupported = warn" : NULL);
+		complain(policy, "it is meant to be protected, but this kernel does not enforce tiles", 0,
+			 warn ? "running WITHOUT PROTECTION" : NULL);
 		return false;
 	}
 	first = announce(policy);
+	if (policy->missing && first)
+		report_missing(policy);
 
 	/* After another copy has applied the policy, the program may have chosen to be stricter. */
 	if (mode == UTILE_MODE_AUDIT && first && current != UTILE_VIOLATION_AUDIT) {

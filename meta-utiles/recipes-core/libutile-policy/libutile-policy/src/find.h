@@ -21,7 +21,10 @@ struct storage {
 	char path[PATH_MAX];
 };
 
-/* Returns whether the running program has a policy. Ends the process if that is broken. */
+/*
+ * Returns whether the running program has a policy, if only the defaults of one that is missing.
+ * Ends the process if the policy is broken.
+ */
 bool utile_policy_find(const struct launch *launch, enum guess guess, struct storage *storage);
 
 #endif /* POLICY_FIND_H */

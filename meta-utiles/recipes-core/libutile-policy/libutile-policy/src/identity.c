@@ -154,3 +154,39 @@ bool utile_policy_identify(const struct launch *launch, char path[PATH_MAX], cha
 	}
 	return true;
 }
+
+static bool has_note(const char *at, size_t size, size_t alignment)
+{
+	while (size >= sizeof(struct utile_policy_note)) {
+		const struct utile_policy_note *note = (const void *)at;
+		const size_t body = (sizeof(ElfW(Nhdr)) + note->owner_size + alignment - 1) & -alignment;
+		const size_t length = (body + note->value_size + alignment - 1) & -alignment;
+
+		if (note->type == UTILE_POLICY_NOTE_TYPE && text_equal(note->owner, UTILE_POLICY_NOTE_OWNER))
+			return note->value == UTILE_POLICY_NOTE_EXPECTED;
+		if (!length || length > size)
+			break;
+		at += length;
+		size -= length;
+	}
+	return false;
+}
+
+/* By a note, since libcrypto's constructor asks before any code of the program's has run. */
+bool utile_policy_is_expected(const struct launch *launch)
+{
+	const ElfW(Phdr) *table = NULL;
+
+	for (unsigned int i = 0; i < launch->segment_count; i++) {
+		const ElfW(Phdr) *segment = &launch->segments[i];
+
+		/* It tells where the program was loaded. A dynamic one has it, before any note. */
+		if (segment->p_type == PT_PHDR)
+			table = segment;
+		if (segment->p_type == PT_NOTE && table &&
+		    has_note((const char *)launch->segments + (segment->p_vaddr - table->p_vaddr),
+			     segment->p_filesz, segment->p_align == 8 ? 8 : 4))
+			return true;
+	}
+	return false;
+}

@@ -12,4 +12,7 @@
  */
 bool utile_policy_identify(const struct launch *launch, char path[PATH_MAX], char *error);
 
+/* Whether the running program has the start code, and was meant to have a policy. */
+bool utile_policy_is_expected(const struct launch *launch);
+
 #endif /* POLICY_IDENTITY_H */

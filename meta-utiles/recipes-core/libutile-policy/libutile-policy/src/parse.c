@@ -114,10 +114,14 @@ static bool parse_section(struct parser *parser, char *start)
 	parser->wanted = parser->program && text_equal(path, parser->program);
 	if (parser->wanted && parser->found)
 		return FAIL(parser, "[%s] already has a section, on line %u", path, parser->found);
-	if (parser->wanted)
+	if (parser->wanted) {
 		parser->found = parser->line;
-	if (parser->wanted || (parser->base && text_equal(path_base(path), parser->base)))
 		parser->named = true;
+	} else if (parser->base && text_equal(path_base(path), parser->base)) {
+		parser->named = true;
+		if (parser->policy)
+			parser->policy->has_namesake = true;
+	}
 	if (parser->on_section)
 		parser->on_section(path, parser->line, parser->data);
 

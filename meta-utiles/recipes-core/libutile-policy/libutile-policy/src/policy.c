@@ -42,6 +42,10 @@ void utile_policy_init(struct utile_policy *policy, char *items, size_t room)
 		policy->settings[key].value = 0;
 		policy->settings[key].line = 0;
 	}
+	policy->settings[UTILE_POLICY_KEYS].value = UTILE_KEYS_PROCESS;
+	policy->settings[UTILE_POLICY_SESSIONS].value = UTILE_SESSIONS_SHARED;
+	policy->missing = false;
+	policy->has_namesake = false;
 	policy->files = NULL;
 	policy->items = items;
 	policy->used = 0;
@@ -90,7 +94,10 @@ static char *append_key(char *at, char *end, unsigned int key)
 	return text_append(at, end, " = ");
 }
 
-/* Defaults are left out, so that a release with a new key changes no id. */
+/*
+ * A key at its first value is left out, even where that is not the default. So one text, and one
+ * id, means one protection in every release.
+ */
 bool utile_policy_write_text(const struct utile_policy *policy, char *text, size_t size)
 {
 	char *at = text, *end = text + size;
@@ -101,12 +108,9 @@ bool utile_policy_write_text(const struct utile_policy *policy, char *text, size
 
 	for (unsigned int key = UTILE_POLICY_MODE + 1; policy && key < KEY_COUNT; key++) {
 		const struct setting *setting = &policy->settings[key];
-		const char *item;
+		const char *item = policy->items + setting->value;
 
-		if (!setting->line)
-			continue;
-		item = policy->items + setting->value;
-		if (key_is_list(key) ? is_default_list(key, item) : !setting->value)
+		if (key_is_list(key) ? !setting->line || is_default_list(key, item) : !setting->value)
 			continue;
 
 		at = append_key(at, end, key);

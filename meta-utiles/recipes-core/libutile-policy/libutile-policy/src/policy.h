@@ -25,6 +25,10 @@ struct utile_policy {
 		uint16_t line;		/* 0 if no file sets it */
 		uint8_t layer;
 	} settings[KEY_COUNT];
+	/* No file has a section for the program, which is hardened and so gets the defaults. */
+	bool missing;
+	/* An installed file has a section for another path of the same basename. */
+	bool has_namesake;
 	const char *program;
 	/* The file of each layer, for tools. */
 	char **files;

@@ -29,6 +29,10 @@ static void read_auxiliary_vector(char **initial_environment, struct launch *lau
 			launch->secure = word[1];
 		else if (word[0] == AT_BASE)
 			launch->interpreted = word[1];
+		else if (word[0] == AT_PHDR)
+			launch->segments = (const ElfW(Phdr) *)word[1];
+		else if (word[0] == AT_PHNUM)
+			launch->segment_count = word[1];
 	}
 }
 

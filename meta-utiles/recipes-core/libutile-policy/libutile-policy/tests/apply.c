@@ -12,7 +12,9 @@
 
 #define PROGRAM	"/etc/bin/utile-test"
 #define POLICY	UTILE_POLICY_ADMIN_DIR "/utile-test.conf"
-#define KEYS	"mode = enforce; keys = process|"
+#define KEYS	"mode = enforce" DEFAULTS "|"
+#define AUDIT	"mode = audit" DEFAULTS "|"
+#define DENY	"mode = enforce" DEFAULTS "; export = deny|"
 
 #define CHECK_PRINTS(run, wanted)                                                                  \
 	do {                                                                                       \
@@ -76,7 +78,7 @@ TEST_ROOT(enforce_only_tightens)
 	CHECK_HAS(RUN(PROGRAM, "apply", "option").out, "|2|");
 	CHECK_HAS(RUN(PROGRAM, "set3", "start", "option").out, "|3|");
 	set_policy("");
-	CHECK_PRINTS(RUN(PROGRAM, "set0", "apply", "option"), "mode = enforce|1|");
+	CHECK_PRINTS(RUN(PROGRAM, "set0", "apply", "option"), KEYS "1|");
 }
 
 TEST_ROOT(audit)
@@ -84,17 +86,17 @@ TEST_ROOT(audit)
 	struct outcome late;
 
 	install("mode = audit");
-	CHECK_PRINTS(RUN(PROGRAM, "apply", "option"), "mode = audit|0|");
+	CHECK_PRINTS(RUN(PROGRAM, "apply", "option"), AUDIT "0|");
 	late = RUN(PROGRAM, "thread", "apply", "option");
-	CHECK_SAME(late.out, "mode = audit|1|");
+	CHECK_SAME(late.out, AUDIT "1|");
 	CHECK_HAS(late.err, "NOT AUDITING");
 }
 
 TEST_ROOT(twice_is_harmless)
 {
 	install("mode = audit");
-	CHECK_PRINTS(RUN(PROGRAM, "start", "thread", "shared", "option"), "mode = audit|mode = audit|0|");
-	CHECK_PRINTS(RUN(PROGRAM, "apply", "set1", "shared", "option"), "mode = audit|mode = audit|1|");
+	CHECK_PRINTS(RUN(PROGRAM, "start", "thread", "shared", "option"), AUDIT AUDIT "0|");
+	CHECK_PRINTS(RUN(PROGRAM, "apply", "set1", "shared", "option"), AUDIT AUDIT "1|");
 	set_policy("keys = process");
 	CHECK_PRINTS(RUN(PROGRAM, "race", "apply"), KEYS);
 }
@@ -109,7 +111,7 @@ TEST_ROOT(a_change_while_running_loosens_nothing)
 	await(child);
 	set_policy("mode = audit");
 	outcome = finish(child);
-	CHECK_SAME(outcome.out, KEYS KEYS "mode = audit|1|");
+	CHECK_SAME(outcome.out, KEYS KEYS AUDIT "1|");
 	CHECK_HAS(outcome.err, "has changed since it started");
 }
 
@@ -132,9 +134,9 @@ TEST_ROOT(a_broken_policy_stops_its_program)
 
 TEST_ROOT(the_longest_policy)
 {
-	const char *text = text_of("mode = enforce; threads = %02021d|", 0);
+	const char *text = text_of("mode = enforce" DEFAULTS "; threads = %01986d|", 0);
 
-	install(text_of("threads = %02021d", 0));
+	install(text_of("threads = %01986d", 0));
 	CHECK_PRINTS(RUN(PROGRAM, "start", "apply"), text_of("%s%s", text, text));
 }
 
@@ -153,14 +155,26 @@ TEST_ROOT(by_any_name)
 	CHECK_PRINTS(RUN("./utile-test", "unlink", "apply"), KEYS);
 }
 
+TEST_ROOT(a_section_for_a_link_displaces_nothing)
+{
+	install("export = deny");
+	CHECK_OK(symlink(PROGRAM, "/etc/alias"));
+	write_file(UTILE_POLICY_ADMIN_DIR "/alias.conf", "[/etc/alias]\nmode = off");
+	CHECK_PRINTS(RUN("/etc/alias", "start", "apply"), DENY DENY);
+
+	CHECK_OK(symlink("bin", "/etc/sbin"));
+	set_policy("export = deny\n[/etc/sbin/utile-test]\nmode = off");
+	CHECK_PRINTS(RUN("/etc/sbin/utile-test", "start", "apply"), DENY DENY);
+}
+
 TEST_ROOT(the_variable_overrides)
 {
 	install("keys = process");
 	CHECK_OK(symlink(PROGRAM, "/etc/alias"));
 	write_file("/etc/extra", "[" PROGRAM "]\nexport = deny\n[/etc/alias]\nmode = off");
 	CHECK_OK(setenv(UTILE_POLICY_VARIABLE, "/etc/extra", 1));
-	CHECK_PRINTS(RUN(PROGRAM, "start"), "mode = enforce; keys = process; export = deny|");
-	CHECK_PRINTS(RUN("/etc/alias", "apply"), "mode = enforce; keys = process; export = deny|");
+	CHECK_PRINTS(RUN(PROGRAM, "start"), DENY);
+	CHECK_PRINTS(RUN("/etc/alias", "apply"), DENY);
 	CHECK_PRINTS(RUN(SUBJECT, "apply"), "none|");
 	CHECK_OK(unlink("/etc/extra"));
 	CHECK_REFUSES(RUN(PROGRAM, "apply"), "/etc/extra: cannot open");

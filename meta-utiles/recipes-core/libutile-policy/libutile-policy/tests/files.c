@@ -33,8 +33,8 @@ TEST_ROOT(layers_override_key_by_key)
 	write_file(VENDOR "a.conf", "[/bin/a]\nkeys=process\nheaps=private\nthreads=x,y\nshared-heaps=z");
 	write_file(ADMIN "a.conf", "[/sbin/a]\nmode=off\n[/bin/a]\nkeys=off\nthreads=w\nshared-heaps=");
 	write_file("/etc/extra", "[/bin/c]\nmode=off\n[/bin/a]\nmode=audit\nthreads=v");
-	CHECK_SAME(load(NULL, 0), "mode = enforce; heaps = private; threads = w");
-	CHECK_SAME(load("/etc/extra", 0), "mode = audit; heaps = private; threads = v");
+	CHECK_SAME(load(NULL, 0), "mode = enforce; sessions = shared; heaps = private; threads = w");
+	CHECK_SAME(load("/etc/extra", 0), "mode = audit; sessions = shared; heaps = private; threads = v");
 
 	CHECK_SAME(utile_policy_program(policy), "/bin/a");
 	CHECK_SAME(utile_policy_origin(policy, UTILE_POLICY_HEAPS, &line), VENDOR "a.conf");
@@ -50,7 +50,7 @@ TEST_ROOT(only_root_may_write)
 {
 	private_etc();
 	write_file(ADMIN "a.conf", "[/bin/a]");
-	CHECK_SAME(load(NULL, 0), "mode = enforce");
+	CHECK_SAME(load(NULL, 0), "mode = enforce" DEFAULTS);
 	CHECK_OK(chmod(ADMIN "a.conf", 0664));
 	CHECK_HAS(load(NULL, 0), ADMIN "a.conf: users other than root may write");
 	CHECK_OK(chmod(ADMIN "a.conf", 0646));
@@ -58,7 +58,7 @@ TEST_ROOT(only_root_may_write)
 	CHECK_OK(chmod(ADMIN "a.conf", 0444));
 	CHECK_OK(chown(ADMIN "a.conf", 1000, 0));
 	CHECK_HAS(load(NULL, 0), "owned by user 1000");
-	CHECK_SAME(load(NULL, UTILE_POLICY_ANY_OWNER), "mode = enforce");
+	CHECK_SAME(load(NULL, UTILE_POLICY_ANY_OWNER), "mode = enforce" DEFAULTS);
 }
 
 TEST_ROOT(an_unusable_file_is_not_an_absent_one)
@@ -77,7 +77,7 @@ TEST_ROOT(an_unusable_file_is_not_an_absent_one)
 	CHECK_OK(symlink("/etc/target", ADMIN "a.conf"));
 	CHECK_HAS(load(NULL, 0), "cannot open: No such file");
 	write_file("/etc/target", "[/bin/a]");
-	CHECK_SAME(load(NULL, 0), "mode = enforce");
+	CHECK_SAME(load(NULL, 0), "mode = enforce" DEFAULTS);
 
 	CHECK_OK(chmod("/etc/target", 0600));
 	test_become_user(TEST_NOBODY);
@@ -122,17 +122,17 @@ TEST_ROOT(listing)
 		   "- /usr/lib/utiles/policy.d error\n"
 		   "- /etc/utiles/policy.d/e error\n"
 		   "- /etc/utiles/policy.d/e.conf.txt error\n"
-		   "/bin/a /etc/utiles/policy.d/a.conf mode = audit; keys = process\n"
-		   "/sbin/a /etc/utiles/policy.d/a.conf mode = enforce\n"
+		   "/bin/a /etc/utiles/policy.d/a.conf mode = audit" DEFAULTS "\n"
+		   "/sbin/a /etc/utiles/policy.d/a.conf mode = enforce" DEFAULTS "\n"
 		   "/bin/stray /usr/lib/utiles/policy.d/a.conf error\n"
-		   "/bin/b /usr/lib/utiles/policy.d/b.conf mode = enforce\n"
+		   "/bin/b /usr/lib/utiles/policy.d/b.conf mode = enforce" DEFAULTS "\n"
 		   "/bin/c /etc/utiles/policy.d/c.conf error\n"
 		   "- /etc/utiles/policy.d/d.conf error\n");
 
 	listing = "";
 	CHECK_EQ(utile_policy_list_file(VENDOR "b.conf", 0, describe, (void *)&listing), 0);
-	CHECK_SAME(listing, "/bin/a /usr/lib/utiles/policy.d/b.conf mode = enforce\n"
-			    "/bin/b /usr/lib/utiles/policy.d/b.conf mode = enforce\n");
+	CHECK_SAME(listing, "/bin/a /usr/lib/utiles/policy.d/b.conf mode = enforce" DEFAULTS "\n"
+			    "/bin/b /usr/lib/utiles/policy.d/b.conf mode = enforce" DEFAULTS "\n");
 
 	listing = "";
 	CHECK_EQ(utile_policy_list(ROOT "/typo", 0, describe, (void *)&listing), 0);

@@ -36,7 +36,7 @@ static int keep_text(const struct utile_policy_entry *entry, void *text)
 
 static int check_entry(const struct utile_policy_entry *entry, void *name)
 {
-	char text[UTILE_POLICY_TEXT_MAX], again[UTILE_POLICY_TEXT_MAX] = "", file[sizeof(text) + 8];
+	char text[UTILE_POLICY_TEXT_MAX], again[UTILE_POLICY_TEXT_MAX] = "", file[sizeof(text) + 32];
 	const char *shown = entry->error ?: utile_policy_text(entry->policy, text);
 
 	for (const char *at = shown; *at; at++)
@@ -47,7 +47,9 @@ static int check_entry(const struct utile_policy_entry *entry, void *name)
 	for (int key = 0; utile_policy_key_name(key); key++)
 		utile_policy_matches(entry->policy, key, entry->program, name);
 
-	snprintf(file, sizeof(file), "[/a]\n%s", text);
+	/* What the text leaves out is off, but in a file these two are on. */
+	snprintf(file, sizeof(file), "[/a]\n%s%s%s", text, strstr(text, "; keys = ") ? "" : ";keys=off",
+		 strstr(text, "; sessions = ") ? "" : ";sessions=off");
 	for (char *at = file; (at = strchr(at, ';'));)
 		*at = '\n';
 	list(file, strlen(file), keep_text, again);

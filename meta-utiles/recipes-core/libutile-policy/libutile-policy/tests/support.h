@@ -9,6 +9,9 @@
 
 #include "harness.h"
 
+/* In the text of a policy that leaves these keys alone. */
+#define DEFAULTS "; keys = process; sessions = shared"
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define CHECK_SAME(text, wanted) check_text(__FILE__, __LINE__, text, wanted, true)

@@ -70,8 +70,10 @@ TEST(defaults)
 {
 	char id[UTILE_POLICY_ID_MAX];
 
-	CHECK_SAME(parse(SECTION), "mode = enforce");
-	CHECK_SAME(parse(SECTION "keys = off\nthreads = *\nshared-heaps ="), "mode = enforce");
+	CHECK_SAME(parse(SECTION), "mode = enforce" DEFAULTS);
+	CHECK_SAME(parse(SECTION "export = deny"), "mode = enforce" DEFAULTS "; export = deny");
+	CHECK_EQ(utile_policy_value(NULL, UTILE_POLICY_KEYS), UTILE_KEYS_OFF);
+	CHECK_SAME(parse(SECTION "keys = off\nsessions = off\nthreads = *\nshared-heaps ="), "mode = enforce");
 	CHECK_EQ(utile_policy_value(policy, UTILE_POLICY_UNSUPPORTED), UTILE_UNSUPPORTED_REFUSE);
 	/* Monitors store ids, so they must not change. */
 	CHECK_SAME(utile_policy_id(policy, id), "3b601285971c72a7");
@@ -99,7 +101,8 @@ TEST(as_people_save_it)
 
 	for (size_t i = 0; i < COUNT(files); i++) {
 		test_context("file %zu", i);
-		CHECK_SAME(parse(files[i]), "mode = enforce; stacks = private; shared-stacks = a(), Lib B");
+		CHECK_SAME(parse(files[i]),
+			   "mode = enforce" DEFAULTS "; stacks = private; shared-stacks = a(), Lib B");
 	}
 }
 
@@ -148,14 +151,15 @@ TEST(errors)
 
 TEST(limits)
 {
-	const size_t fits = UTILE_POLICY_TEXT_MAX - 1 - strlen("mode = enforce; threads = ");
+	const size_t fits = UTILE_POLICY_TEXT_MAX - 1 - strlen("mode = enforce" DEFAULTS "; threads = ");
 
 	CHECK_EQ(strlen(parse(text_of(SECTION "threads = %s", repeat("x", fits)))), 2047);
 	CHECK_HAS(parse(text_of(SECTION "threads = %s", repeat("x", fits + 1))),
 		  "2: the policy is too long");
 	CHECK_HAS(parse(text_of(SECTION "threads = %s", repeat("x,", 1100))), "too long");
 
-	CHECK_SAME(parse(text_of(SECTION "%s\r\nmode = off", repeat("#", 2500))), "mode = off");
+	CHECK_SAME(parse(text_of(SECTION "%s\r\nmode = off", repeat("#", 2500))),
+		   "mode = off" DEFAULTS);
 	CHECK_HAS(parse(text_of(SECTION "%s\n", repeat("#", 2501))), "2: the line is longer");
 
 	CHECK_SAME(parse(repeat("\n", 32768)), "none");
