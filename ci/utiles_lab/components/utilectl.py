@@ -4,7 +4,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from .. import archive, layout, libutile
+from .. import archive, host, layout, libutile, lint
 from ..component import Component, Ptest, without_tiles
 from ..meson import TIME64_OPTIONS, Meson
 from . import libutile_harden, libutile_policy
@@ -13,13 +13,15 @@ PROJECT = layout.CORE / "utilectl/utilectl"
 RUN_PTEST = "/usr/lib/utilectl/ptest/run-ptest"
 
 _HEADER = layout.UAPI / "linux/utile.h"
+_CENSUS = layout.APPS / "census"
 _HEADERS = ("libelf-dev", "libjson-c-dev")
+_LIBRARIES = archive.Packages(*_HEADERS, "libssl-dev")
 
 PROGRAM = Meson(
     "utilectl",
     PROJECT,
-    needs=[libutile_policy.LIBRARY, archive.Packages(*_HEADERS)],
-    also=[_HEADER],
+    needs=[libutile_policy.LIBRARY, _LIBRARIES],
+    also=[_HEADER, _CENSUS],
 )
 FULL = replace(
     PROGRAM,
@@ -27,12 +29,12 @@ FULL = replace(
     description="utilectl with its tests",
     options=["-Dtests=true", *TIME64_OPTIONS],
     needs=[*PROGRAM.needs, libutile.LIBRARY, libutile_harden.LIBRARY],
-    also=[_HEADER, *libutile.HARNESS, *libutile_policy.TEST_SUPPORT],
+    also=[*PROGRAM.also, *libutile.HARNESS, *libutile_policy.TEST_SUPPORT],
 )
 NATIVE = Meson(
     "utilectl-native",
     PROJECT,
-    options=["-Dstatic_policy=true"],
+    options=["-Dstatic_policy=true", "-Dcensus=false"],
     needs=[libutile_policy.NATIVE],
     also=[_HEADER],
     native=True,
@@ -45,14 +47,19 @@ def native() -> Path:
     return NATIVE.install() / "usr/bin/utilectl"
 
 
+def _census_flags() -> list[str]:
+    return ["-D_GNU_SOURCE", f"-isystem{_LIBRARIES.install()}/usr/include/{host.TRIPLET}"]
+
+
 COMPONENT = Component(
     paths=[PROJECT.parent],
     guest=[PROGRAM, archive.Packages("libelf1", "libjson-c5")],
-    extras={"/usr/lib/utilectl/": [FULL]},
+    # `utilectl verify` uses whichever libcrypto the guest has.
+    extras={"/usr/lib/utilectl/": [FULL, archive.Packages("libssl3")]},
     builds={FULL.title: FULL, "utilectl for the host": NATIVE},
     ptests=[
-        Ptest(RUN_PTEST, programs=["learn", "monitor", "policies"]),
+        Ptest(RUN_PTEST, programs=["learn", "monitor", "policies", "verdicts", "verify"]),
         *without_tiles(RUN_PTEST),
     ],
-    tidy=[FULL],
+    tidy=[FULL, lint.CFiles([_CENSUS / "census.c"], _census_flags, [_LIBRARIES])],
 )

@@ -15,10 +15,11 @@ DEPENDS += "elfutils json-c libutile-policy"
 DEPENDS += "${@bb.utils.contains('PTEST_ENABLED', '1', 'libutile libutile-harden', '', d)}"
 
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
-FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../libutile-policy/libutile-policy/tests:"
+FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../libutile-policy/libutile-policy/tests:${THISDIR}/../../recipes-apps:"
 
 SRC_URI = "\
     file://utilectl \
+    file://census;subdir=utilectl \
     file://support.c;subdir=utilectl/support \
     file://support.h;subdir=utilectl/support \
 "
@@ -32,6 +33,14 @@ inherit features_check pkgconfig utiles-meson-ptest
 
 REQUIRED_DISTRO_FEATURES:class-target = "utiles"
 
-EXTRA_OEMESON = "-Dsupport_dir=support"
+EXTRA_OEMESON = "-Dcensus_dir=census -Dsupport_dir=support"
+
+# The tests need its static functions.
+INHIBIT_PACKAGE_STRIP_FILES = "${PKGD}${PTEST_PATH}/programs/subject"
+
+# The class needs the native variant to package any recipe, and that has no process to search.
+PACKAGECONFIG ??= "verify"
+PACKAGECONFIG:class-native = ""
+PACKAGECONFIG[verify] = "-Dcensus=true,-Dcensus=false,openssl"
 
 BBCLASSEXTEND = "native"

@@ -31,10 +31,12 @@ if not fs.is_file(uapi_dir / 'linux/utile.h')
 endif
 
 json_c = dependency('json-c', version: '>= 0.14', include_type: 'system')
+census_install_dir = get_option('libexecdir') / 'utilectl'
 
 executable('utilectl',
   'src/audit.c',
   'src/binary.c',
+  'src/check.c',
   'src/data.c',
   'src/events.c',
   'src/kernel.c',
@@ -48,8 +50,14 @@ executable('utilectl',
   'src/status.c',
   'src/table.c',
   'src/text.c',
-  c_args: '-DVERSION="@0@"'.format(meson.project_version()),
-  include_directories: include_directories(uapi_dir),
+  'src/verify.c',
+  'verdict/facts.c',
+  'verdict/rules.c',
+  c_args: [
+    '-DCENSUS="@0@"'.format(get_option('prefix') / census_install_dir / 'census'),
+    '-DVERSION="@0@"'.format(meson.project_version()),
+  ],
+  include_directories: include_directories(uapi_dir, 'verdict'),
   dependencies: [
     dependency('libutile-policy', static: get_option('static_policy')),
     dependency('libelf'),
@@ -57,6 +65,15 @@ executable('utilectl',
   ],
   install: true,
 )
+
+if get_option('census')
+  census_dir = get_option('census_dir')
+  executable('census', census_dir / 'census.c', census_dir / 'needles.c',
+    dependencies: dependency('libcrypto', version: '>= 3.0'),
+    install: true,
+    install_dir: census_install_dir,
+  )
+endif
 
 install_man('man/utilectl.1')
 

@@ -133,13 +133,7 @@ census() {
 	for census_pid in $(processes); do
 		set -- "$@" -p "$census_pid"
 	done
-	# Without this, not even root can read the ordinary memory of a process with tiles.
-	census_setting=/proc/sys/kernel/utile/allow_debug
-	census_before=$(cat $census_setting) census_status=0
-	echo 1 >$census_setting
-	"$ptest/census" "$@" || census_status=$?
-	echo "$census_before" >$census_setting
-	return $census_status
+	"$ptest/census" "$@"
 }
 
 # The census cannot see into tiles, so it counts only if no thread has one unlocked.

@@ -18,7 +18,6 @@
 #include "binary.h"
 #include "commands.h"
 #include "kernel.h"
-#include "process.h"
 #include "text.h"
 
 /* Records between looks at the signals, so that a storm cannot keep Ctrl-C waiting. */
@@ -132,7 +131,7 @@ static void check_auditable(struct lesson *lesson, const char *program)
 					((status.st_mode & S_ISGID) && status.st_gid != getgid())))
 		errx(EXIT_PROBLEM, "%s is setuid or setgid, and would ignore " UTILE_POLICY_VARIABLE
 		     "; give it mode = audit and use --watch", escape(program));
-	if (!(binary_inspect(program) & BINARY_HAS_RUNTIME) &&
+	if (!binary_has_start_code(program) && !binary_has_thread_runtime(program) &&
 	    !(preload && strstr(preload, "libutile-harden")))
 		lesson_add_gap(lesson, "the program lacks the runtime, so only OpenSSL was audited");
 }
@@ -340,7 +339,7 @@ static void read_backlog(struct audit *audit, json_object *unseen)
 void audit_service(struct lesson *lesson, const char *what)
 {
 	struct audit audit = { .lesson = lesson };
-	json_object *processes = read_processes(), *counts;
+	json_object *processes = kernel_read("processes", 0), *counts;
 
 	lesson_start(lesson, program_to_watch(processes, what));
 	utile_policy_id(lesson->policy, audit.id);

@@ -2,19 +2,19 @@
 #include "binary.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utile-policy.h>
 
 #include "text.h"
 
 #define SYMBOLS_DIR	"/usr/lib/utiles/symbols/"
 #define DEBUG_DIR	"/usr/lib/debug/.build-id/"
-#define THREAD_RUNTIME	"libutile-harden.so."
-#define NT_UTILE	1
 
 /* Hexadecimal digits, with the terminator. */
 #define BUILD_ID_MAX	41
@@ -93,54 +93,120 @@ static const unsigned char *find_note(Elf *elf, const char *owner, GElf_Word typ
 	return NULL;
 }
 
-static bool needs_thread_runtime(Elf *elf)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	Elf_Data *data = next_section(elf, &section, SHT_DYNAMIC, &header);
-	GElf_Dyn entry;
-
-	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-		const char *name = NULL;
-
-		if (entry.d_tag == DT_NEEDED)
-			name = elf_strptr(elf, header.sh_link, entry.d_un.d_val);
-		if (name && !strncmp(name, THREAD_RUNTIME, strlen(THREAD_RUNTIME)))
-			return true;
-	}
-	return false;
-}
-
-unsigned int binary_inspect(const char *path)
+json_object *binary_libraries(const char *path)
 {
 	struct binary binary = open_binary(path, true);
-	unsigned int bits = BINARY_IS_ELF;
-	size_t size;
+	json_object *libraries;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Dyn entry;
+	Elf_Data *data;
 
 	if (!binary.elf)
-		return 0;
-	if (find_note(binary.elf, "utile", NT_UTILE, &size))
-		bits |= BINARY_HAS_RUNTIME;
-	if (needs_thread_runtime(binary.elf))
-		bits |= BINARY_HAS_RUNTIME | BINARY_HAS_THREAD_RUNTIME;
+		return NULL;
+	libraries = new_array();
+	data = next_section(binary.elf, &section, SHT_DYNAMIC, &header);
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		if (entry.d_tag == DT_NEEDED)
+			append(libraries,
+			       new_string(elf_strptr(binary.elf, header.sh_link, entry.d_un.d_val) ?: ""));
+	}
 	close_binary(&binary);
-	return bits;
+	return libraries;
+}
+
+bool binary_has_start_code(const char *path)
+{
+	struct binary binary = open_binary(path, true);
+	size_t size;
+	const bool found = binary.elf &&
+			   find_note(binary.elf, UTILE_POLICY_NOTE_OWNER, UTILE_POLICY_NOTE_TYPE, &size);
+
+	close_binary(&binary);
+	return found;
+}
+
+bool binary_has_thread_runtime(const char *path)
+{
+	json_object *libraries = binary_libraries(path), *library;
+	bool found = false;
+
+	FOR_EACH(library, libraries)
+		found |= !fnmatch("libutile-harden.so.*", json_object_get_string(library), 0);
+	json_object_put(libraries);
+	return found;
+}
+
+bool binary_has_string(const char *path, const char *text)
+{
+	struct binary binary = open_binary(path, true);
+	Elf_Scn *section = NULL;
+	bool found = false;
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	while (binary.elf && !found && (data = next_section(binary.elf, &section, SHT_PROGBITS, &header)))
+		found = header.sh_flags & SHF_ALLOC && data->d_buf &&
+			memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
+	close_binary(&binary);
+	return found;
+}
+
+/* Empty if there is none. */
+static void read_build_id(Elf *elf, char hex[BUILD_ID_MAX])
+{
+	size_t size;
+	const unsigned char *id = elf ? find_note(elf, "GNU", NT_GNU_BUILD_ID, &size) : NULL;
+
+	*hex = '\0';
+	for (size_t i = 0; id && i < size && 2 * size < BUILD_ID_MAX; i++)
+		snprintf(hex + 2 * i, 3, "%02x", id[i]);
 }
 
 /* The symbols of another build would name the wrong function. */
 static struct binary open_build(const char *path, const char *build_id)
 {
 	struct binary binary = open_binary(path, false);
-	char hex[BUILD_ID_MAX] = "";
-	const unsigned char *id;
-	size_t size;
+	char hex[BUILD_ID_MAX];
 
-	id = binary.elf ? find_note(binary.elf, "GNU", NT_GNU_BUILD_ID, &size) : NULL;
-	for (size_t i = 0; id && i < size && 2 * size < sizeof(hex); i++)
-		snprintf(hex + 2 * i, 3, "%02x", id[i]);
+	read_build_id(binary.elf, hex);
 	if (!same(hex, build_id))
 		close_binary(&binary);
 	return binary;
+}
+
+static int has_function(Elf *elf, const char *glob)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	Elf_Data *data = elf ? next_section(elf, &section, SHT_SYMTAB, &header) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(elf, header.sh_link, symbol.st_name) ?: "";
+
+		/* As in the runtime, a name ends before a suffix of the compiler's. */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+		    !fnmatch(glob, format("%.*s", (int)strcspn(name, "."), name), 0))
+			return 1;
+	}
+	return data ? 0 : -1;
+}
+
+int binary_has_function(const char *path, const char *glob)
+{
+	struct binary binary = open_binary(path, true);
+	int found = has_function(binary.elf, glob);
+	char id[BUILD_ID_MAX];
+
+	read_build_id(binary.elf, id);
+	close_binary(&binary);
+	if (found < 0 && *id) {
+		binary = open_build(format(SYMBOLS_DIR "%s.sym", id), id);
+		found = has_function(binary.elf, glob);
+		close_binary(&binary);
+	}
+	return found;
 }
 
 /* The files of one build. Only the first has code. */

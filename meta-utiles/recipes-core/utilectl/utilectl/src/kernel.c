@@ -15,14 +15,15 @@
 
 #include "commands.h"
 #include "text.h"
+#include "verdict.h"
 
-#define DIRECTORY	"/sys/kernel/security/utile/"
-#define DELETED		" (deleted)"
+#define DIRECTORY	SECURITYFS "/"
 
 /* By key, since a name made of digits is still a name. Any other key has a string. */
 #define NUMBER_KEYS                                                                                \
 	" abi domain events_lost evictions hits mapped_bytes misses mode_switches pid processes"   \
-	" resident_bytes seq syscall tid tile tiles time_ns uid violations "
+	" policy_missing resident_bytes seq syscall threads_chosen tid tile tiles time_ns uid"     \
+	" violations "
 #define BOOL_KEYS	" lockdown locked open signal_flow "
 
 int kernel_abi(void)
@@ -54,8 +55,6 @@ static FILE *open_file(const char *name, int flags)
 	if (obstacle)
 		errx(kernel_abi() ? EXIT_PROBLEM : EXIT_NO_TILES, "%s", obstacle);
 	fd = open(path, O_RDONLY | O_CLOEXEC | flags);
-	if (fd < 0 && errno == ENOENT)
-		errx(EXIT_PROBLEM, "this kernel is too old to have %s", path);
 	if (fd < 0)
 		err(EXIT_PROBLEM, "cannot open %s", path);
 	return must(fdopen(fd, "r"));
@@ -156,9 +155,8 @@ bool events_wait(struct events *events, int other)
 const char *program_of(const json_object *record)
 {
 	const char *exe = get_string(record, "exe");
-	int kept = exe ? (int)strlen(exe) - (int)strlen(DELETED) : 0;
 
-	return kept > 0 && same(exe + kept, DELETED) ? format("%.*s", kept, exe) : exe;
+	return exe ? format("%.*s", (int)verdict_program_length(exe), exe) : NULL;
 }
 
 bool process_is(const json_object *process, const char *what)

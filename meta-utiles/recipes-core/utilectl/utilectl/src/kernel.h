@@ -7,6 +7,8 @@
 
 #include "data.h"
 
+#define SECURITYFS "/sys/kernel/security/utile"
+
 /* The version of the kernel's interface, or 0 if it has no tiles. */
 int kernel_abi(void);
 

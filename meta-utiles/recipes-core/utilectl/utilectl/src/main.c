@@ -17,6 +17,8 @@ static const struct option long_options[] = {
 	{ "file", required_argument, NULL, 'f' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "key", required_argument, NULL, 'k' },
+	{ "keylog", required_argument, NULL, 'l' },
 	{ "new", no_argument, NULL, 'n' },
 	{ "no-follow", no_argument, NULL, 'N' },
 	{ "output", required_argument, NULL, 'o' },
@@ -24,6 +26,7 @@ static const struct option long_options[] = {
 	{ "plain", no_argument, NULL, 'P' },
 	{ "program", required_argument, NULL, 'g' },
 	{ "root", required_argument, NULL, 'r' },
+	{ "secret", required_argument, NULL, 'b' },
 	{ "strict", no_argument, NULL, 's' },
 	{ "version", no_argument, NULL, 'V' },
 	{ "watch", required_argument, NULL, 'w' },
@@ -40,11 +43,11 @@ static const struct command {
 	{
 		NULL, "status", command_status, "", 0, 0,
 		"Tell whether the kernel enforces tiles, and what needs attention", "",
-		"\nThe exit status is 0 if all is well, 1 if a policy is broken or a program is in\n"
-		"audit mode, and 3 if the kernel does not enforce tiles.\n",
+		"\nThe exit status is 0 if all is well, 1 if a policy is broken or something is not\n"
+		"protected, and 3 if the kernel does not enforce tiles.\n",
 	}, {
 		NULL, "processes", command_processes, "", 0, 0,
-		"List the processes that have tiles or a policy", "", "",
+		"List the processes that have tiles or a policy, and say which are protected", "", "",
 	}, {
 		NULL, "process", command_process, "", 1, 1,
 		"Show a process's policy, counters, threads, tiles and rights", " PID|NAME", "",
@@ -56,6 +59,13 @@ static const struct command {
 		"  --count N       stop after N violations\n"
 		"  --pid PID       only those of this process\n",
 	}, {
+		NULL, "verify", command_verify, "bkl", 1, 1,
+		"Search a process's ordinary memory for a key", " PID|NAME",
+		"  --key FILE      the private keys in FILE: PEM, DER or PKCS#12\n"
+		"  --keylog FILE   the TLS secrets in FILE, which is an SSLKEYLOGFILE\n"
+		"  --secret FILE   the first 16 to 1,024 bytes of FILE\n"
+		"\nThe exit status is 0 if there is no copy, 5 if there is, and 1 if the search failed.\n",
+	}, {
 		"policy", "show", command_show, "frP", 0, INT_MAX,
 		"Print policies, with the origin of each value", " [PROGRAM...]",
 		"  --root DIR      look under DIR instead of /\n"
@@ -63,7 +73,7 @@ static const struct command {
 		"  --plain         only the keys that are set, with no comments\n",
 	}, {
 		"policy", "check", command_check, "rs", 0, INT_MAX,
-		"Check the installed policies, or the syntax of some files", " [FILE...]",
+		"Check the installed policies, or some files", " [FILE...]",
 		"  --root DIR      look under DIR instead of /\n"
 		"  --strict        fail on warnings too\n",
 	}, {
@@ -110,6 +120,13 @@ static uint64_t positive(const char *option, const char *text)
 	return number;
 }
 
+static void add_secret(struct options *options, const char *census_option, const char *file)
+{
+	if (options->secret_count == SECRETS_MAX)
+		errx(EXIT_USAGE, "give at most %d files", SECRETS_MAX);
+	options->secrets[options->secret_count++] = (struct secret){ census_option, file };
+}
+
 /* Reads options up to the next other word if @stop, else all. Takes them out of @argv. */
 static void read_options(const struct command *command, bool stop, int *argc, char ***argv,
 			 struct options *options)
@@ -124,6 +141,9 @@ static void read_options(const struct command *command, bool stop, int *argc, ch
 			errx(EXIT_USAGE, "--%s is not an option of \"%s\"; see --help",
 			     long_options[index].name, command ? title(command) : "utilectl");
 		switch (letter) {
+		case 'b':
+			add_secret(options, "-b", optarg);
+			break;
 		case 'c':
 			options->count = positive("--count", optarg);
 			break;
@@ -138,6 +158,12 @@ static void read_options(const struct command *command, bool stop, int *argc, ch
 			exit(EXIT_FINE);
 		case 'j':
 			options->json = true;
+			break;
+		case 'k':
+			add_secret(options, "-k", optarg);
+			break;
+		case 'l':
+			add_secret(options, "-l", optarg);
 			break;
 		case 'n':
 			options->only_new = true;

@@ -2,12 +2,7 @@
 #include "policies.h"
 
 #include <err.h>
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "binary.h"
 #include "commands.h"
 #include "text.h"
 
@@ -50,8 +45,7 @@ json_object *policy_describe(const struct utile_policy *policy, const char *file
 	return object;
 }
 
-static void add_problem(json_object *problems, const char *program, const char *file,
-			const char *message)
+void add_problem(json_object *problems, const char *program, const char *file, const char *message)
 {
 	json_object *problem = append(problems, new_object());
 
@@ -88,71 +82,6 @@ void survey_file(json_object *survey, const char *file)
 {
 	if (utile_policy_list_file(file, UTILE_POLICY_ANY_OWNER, add_entry, survey))
 		err(EXIT_PROBLEM, "cannot read %s", escape(file));
-}
-
-static void complain(json_object *problems, const json_object *policy, const char *what)
-{
-	add_problem(problems, get_string(policy, "program"), get_string(policy, "file"),
-		    format("%s: %s %s", show(policy, "file"), show(policy, "program"), what));
-}
-
-static bool says(const json_object *policy, const char *key, const char *value)
-{
-	return same(get_string(get(get(policy, "settings"), key), "value"), value);
-}
-
-/* The first leading part of @program that is a symbolic link, or NULL. */
-static const char *first_link(const char *root, const char *program)
-{
-	for (const char *end = program; *end;) {
-		struct stat status;
-		const char *part;
-
-		end = strchrnul(end + 1, '/');
-		part = format("%.*s", (int)(end - program), program);
-		if (!lstat(format("%s%s", root, part), &status) && S_ISLNK(status.st_mode))
-			return part;
-	}
-	return NULL;
-}
-
-static void survey_program(json_object *survey, const char *root, const json_object *policy)
-{
-	json_object *errors = get(survey, "errors"), *warnings = get(survey, "warnings");
-	const char *link = first_link(root, get_string(policy, "program"));
-	const char *path = format("%s%s", root, get_string(policy, "program"));
-	bool threads = says(policy, "stacks", "private") || says(policy, "heaps", "private") ||
-		       !says(policy, "lockdown", "off");
-	unsigned int binary;
-
-	if (link) {
-		complain(errors, policy,
-			 format("is not a real path: %s is a symbolic link", escape(link)));
-		return;
-	}
-	if (access(path, R_OK)) {
-		complain(warnings, policy, format("cannot be checked: %s", strerror(errno)));
-		return;
-	}
-	binary = binary_inspect(path);
-	if (!binary)
-		complain(errors, policy, "is not a compiled program; a script has no policy of its own");
-	else if (says(policy, "mode", "off"))
-		return;
-	else if (threads && !(binary & BINARY_HAS_THREAD_RUNTIME))
-		complain(warnings, policy,
-			 "lacks the thread runtime, which its stacks, heaps or lockdown need");
-	else if (!(binary & BINARY_HAS_RUNTIME))
-		complain(warnings, policy, "lacks the runtime, so only OpenSSL follows its policy");
-}
-
-void survey_programs(json_object *survey, const char *root)
-{
-	const json_object *policy;
-
-	set(survey, "warnings", new_array());
-	FOR_EACH(policy, get(survey, "policies"))
-		survey_program(survey, root ?: "", policy);
 }
 
 /* Messages are escaped when they are made. */

@@ -17,9 +17,7 @@ json_object *survey_new(void);
 void survey_installed(json_object *survey, const char *root);
 void survey_file(json_object *survey, const char *file);
 
-/* Looks at the programs that the policies name. Adds to "errors", and to a new array "warnings". */
-void survey_programs(json_object *survey, const char *root);
-
+void add_problem(json_object *problems, const char *program, const char *file, const char *message);
 void print_messages(FILE *out, const char *prefix, const json_object *problems);
 
 /* The value of a described setting, as a file has it. */

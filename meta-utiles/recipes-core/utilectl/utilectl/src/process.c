@@ -7,46 +7,84 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utile-policy.h>
 
 #include "commands.h"
 #include "kernel.h"
 #include "table.h"
 #include "text.h"
+#include "verdict.h"
 
-static const char *policy_state(const json_object *process)
+/* The kernel's record of the process, or the little that it tells of one without tiles. */
+static json_object *record_of(const struct facts *facts, const json_object *records)
 {
-	char error[UTILE_POLICY_ERROR_MAX], text[UTILE_POLICY_TEXT_MAX];
-	const char *program = program_of(process), *claimed = get_string(process, "policy_text");
-	struct utile_policy *policy = NULL;
-	const char *state = claimed ? "different" : "none";
+	json_object *record;
 
-	if (program && utile_policy_load(NULL, program, NULL, 0, &policy, error) > 0) {
-		if (same(claimed, utile_policy_text(policy, text)))
-			state = "installed";
-		else if (!claimed && utile_policy_value(policy, UTILE_POLICY_MODE) != UTILE_MODE_OFF)
-			state = "unapplied";
+	FOR_EACH(record, records) {
+		if (get_number(record, "pid") == facts->pid)
+			return json_object_get(record);
 	}
-	utile_policy_free(policy);
-	return state;
-}
-
-static int by_pid(const void *a, const void *b)
-{
-	uint64_t first = get_number(*(json_object *const *)a, "pid");
-	uint64_t second = get_number(*(json_object *const *)b, "pid");
-
-	return (first > second) - (first < second);
+	record = new_object();
+	set_number(record, "pid", facts->pid);
+	set_number(record, "uid", facts->uid);
+	set_string(record, "comm", facts->comm);
+	set_string(record, "exe", facts->exe);
+	return record;
 }
 
 json_object *read_processes(void)
 {
-	json_object *processes = kernel_read("processes", 0), *process;
+	static const char *const states[] = {
+		[POLICY_NONE] = "none",
+		[POLICY_INSTALLED] = "installed",
+		[POLICY_DIFFERENT] = "different",
+		[POLICY_UNAPPLIED] = "unapplied",
+	};
+	json_object *records = kernel_read("processes", 0), *processes = new_array();
+	struct verdicts verdicts;
 
-	FOR_EACH(process, processes)
-		set_string(process, "policy_state", policy_state(process));
-	json_object_array_sort(processes, by_pid);
+	if (!verdicts_read(&verdicts, SECURITYFS, NULL))
+		err(EXIT_PROBLEM, "cannot read the files in " SECURITYFS);
+	for (size_t i = 0; i < verdicts.count; i++) {
+		json_object *process = append(processes, record_of(&verdicts.all[i], records));
+
+		set_string(process, "policy_state", states[verdicts.all[i].state]);
+		verdict_describe(&verdicts.all[i], process);
+	}
+	verdicts_free(&verdicts);
+	json_object_put(records);
 	return processes;
+}
+
+static void print_problems(const json_object *process)
+{
+	const json_object *problem;
+
+	FOR_EACH(problem, get(process, "problems"))
+		printf("  Cause:     %s\n  Cure:      %s\n", get_string(problem, "cause"),
+		       get_string(problem, "cure"));
+}
+
+void print_unprotected(const json_object *processes)
+{
+	const json_object *process;
+
+	FOR_EACH(process, processes) {
+		if (get_bool(process, "protected"))
+			continue;
+		printf("\nProcess %s (%s) is NOT PROTECTED\n", show(process, "pid"), show(process, "comm"));
+		print_problems(process);
+	}
+}
+
+static int exit_status(const json_object *processes)
+{
+	const json_object *process;
+
+	FOR_EACH(process, processes) {
+		if (!get_bool(process, "protected"))
+			return EXIT_PROBLEM;
+	}
+	return EXIT_FINE;
 }
 
 int command_processes(const struct options *options)
@@ -63,17 +101,20 @@ int command_processes(const struct options *options)
 		{ "VIOLATIONS", "violations", NUMBER },
 		{ "ACTION", "violation", TEXT },
 		{ "POLICY", "policy_state", TEXT },
+		{ "PROTECTED", "protected", TEXT },
 		{ 0 },
 	};
-	json_object *answer = new_object();
+	json_object *answer = new_object(), *processes = set(answer, "processes", read_processes());
+	const int status = exit_status(processes);
 
-	set(answer, "processes", read_processes());
-	if (options->json)
+	if (options->json) {
 		print_json(answer);
-	else
-		print_table(columns, get(answer, "processes"));
+	} else {
+		print_table(columns, processes);
+		print_unprotected(processes);
+	}
 	json_object_put(answer);
-	return EXIT_FINE;
+	return status;
 }
 
 static json_object *read_thread(uint64_t pid, uint64_t tid)
@@ -155,12 +196,23 @@ static void print_summary(const json_object *process)
 	printf("Process:     %s (%s), user %s\n", show(process, "pid"), show(process, "comm"),
 	       show(process, "uid"));
 	printf("Program:     %s\n", show(process, "exe"));
+	printf("Verdict:     %s\n", get_bool(process, "protected") ? "protected" : "NOT PROTECTED");
+	print_problems(process);
 	if (get(process, "policy"))
 		printf("Policy:      %s\n             id %s, %s\n", show(process, "policy_text"),
 		       show(process, "policy"),
 		       same(state, "installed") ? "as installed" : "NOT the installed policy");
 	else
 		printf("Policy:      none%s\n", same(state, "none") ? "" : ", though one is installed");
+	if (!get(process, "violation"))
+		return;
+	printf("Keys:        %s in tiles, %s outside, %s exported\n", show(process, "keys"),
+	       show(process, "keys_outside"), show(process, "exports"));
+	if (get_number(process, "exports"))
+		puts("             \"utilectl verify\" tells whether an export has left a copy");
+	printf("Threads:     %zu, of which %s with a private stack and %s with a private heap\n",
+	       length(get(process, "threads")), show(process, "private_stacks"),
+	       show(process, "private_heaps"));
 	printf("Options:     violation %s, lockdown %s, signal flow %s\n", show(process, "violation"),
 	       show(process, "lockdown"), show(process, "signal_flow"));
 	printf("Tiles:       %s, with %s mapped and %s resident\n", show(process, "tiles"),
@@ -223,6 +275,7 @@ int command_process(const struct options *options)
 	json_object *all = read_processes(), *answer = new_object(), *process;
 	json_object *chosen = set(answer, "processes", new_array());
 	size_t count = 0;
+	int status;
 
 	FOR_EACH(process, all) {
 		if (!process_is(process, options->arguments[0]))
@@ -237,7 +290,8 @@ int command_process(const struct options *options)
 		print_json(answer);
 	if (!count)
 		warnx("no process \"%s\" has tiles or a policy", escape(options->arguments[0]));
+	status = count ? exit_status(chosen) : EXIT_PROBLEM;
 	json_object_put(answer);
 	json_object_put(all);
-	return count ? EXIT_FINE : EXIT_PROBLEM;
+	return status;
 }

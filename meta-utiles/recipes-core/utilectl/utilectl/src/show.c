@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check.h"
 #include "commands.h"
 #include "policies.h"
 #include "text.h"
@@ -126,11 +127,10 @@ int command_check(const struct options *options)
 	if (*options->arguments) {
 		for (char **file = options->arguments; *file; file++)
 			survey_file(survey, *file);
-		set(survey, "warnings", new_array());
 	} else {
 		survey_installed(survey, options->root);
-		survey_programs(survey, options->root);
 	}
+	check_policies(survey, options->root, !*options->arguments);
 	errors = length(get(survey, "errors"));
 	warnings = length(get(survey, "warnings"));
 	good = !errors && !(options->strict && warnings);

@@ -1,10 +1,20 @@
 // SPDX-License-Identifier: MIT
 /* utilectl status */
+#include "check.h"
 #include "commands.h"
 #include "kernel.h"
 #include "policies.h"
 #include "process.h"
 #include "text.h"
+
+/* A warning is a guess from the program's file, which a protected process of it disproves. */
+static void drop_warnings(json_object *warnings, const char *program)
+{
+	for (size_t i = length(warnings); i--;) {
+		if (same(get_string(json_object_array_get_idx(warnings, i), "program"), program))
+			json_object_array_del_idx(warnings, i, 1);
+	}
+}
 
 static void add_processes(json_object *status)
 {
@@ -18,6 +28,10 @@ static void add_processes(json_object *status)
 			append(get(status, "audit_processes"), json_object_get(process));
 		if (same(state, "different") || same(state, "unapplied"))
 			append(get(status, "different_processes"), json_object_get(process));
+		if (get_bool(process, "protected"))
+			drop_warnings(get(status, "warnings"), program_of(process));
+		else
+			append(get(status, "unprotected"), json_object_get(process));
 	}
 	json_object_put(processes);
 	json_object_put(stats);
@@ -31,7 +45,7 @@ static json_object *gather(void)
 	set_bool(status, "enforcing", kernel_abi());
 	set_number(status, "abi", kernel_abi());
 	survey_installed(status, NULL);
-	survey_programs(status, NULL);
+	check_policies(status, NULL, true);
 
 	set(status, "audit_programs", new_array());
 	FOR_EACH(policy, get(status, "policies")) {
@@ -41,6 +55,7 @@ static json_object *gather(void)
 
 	set(status, "audit_processes", new_array());
 	set(status, "different_processes", new_array());
+	set(status, "unprotected", new_array());
 	set(status, "stats", NULL);
 	set_string(status, "obstacle", obstacle);
 	if (!obstacle)
@@ -49,17 +64,8 @@ static json_object *gather(void)
 	set_bool(status, "ok",
 		 kernel_abi() && !length(get(status, "errors")) &&
 			 !length(get(status, "audit_programs")) &&
-			 !length(get(status, "audit_processes")));
+			 !length(get(status, "unprotected")));
 	return status;
-}
-
-static void print_processes(const char *title, const json_object *processes, const char *what)
-{
-	const json_object *process;
-
-	FOR_EACH(process, processes)
-		printf("%-12s process %s (%s) %s\n", title, show(process, "pid"), show(process, "comm"),
-		       what);
 }
 
 static void print_status(const json_object *status)
@@ -73,7 +79,8 @@ static void print_status(const json_object *status)
 		puts("Kernel:      DOES NOT enforce tiles");
 
 	if (stats) {
-		printf("Processes:   %s\n", show(stats, "processes"));
+		printf("Processes:   %s with tiles or a policy\n", show(stats, "processes"));
+		printf("Unprotected: %zu\n", length(get(status, "unprotected")));
 		printf("Tiles:       %s, with %s mapped and %s resident\n", show(stats, "tiles"),
 		       human_size(get_number(stats, "mapped_bytes")),
 		       human_size(get_number(stats, "resident_bytes")));
@@ -88,9 +95,7 @@ static void print_status(const json_object *status)
 	print_messages(stdout, "Warning:     ", get(status, "warnings"));
 	FOR_EACH(program, get(status, "audit_programs"))
 		printf("Audit:       %s has mode = audit\n", escape(json_object_get_string(program)));
-	print_processes("Audit:", get(status, "audit_processes"), "logs violations and allows them");
-	print_processes("Warning:", get(status, "different_processes"),
-			"does not run under its installed policy");
+	print_unprotected(get(status, "unprotected"));
 }
 
 int command_status(const struct options *options)

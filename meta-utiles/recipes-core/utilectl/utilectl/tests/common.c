@@ -13,6 +13,11 @@ void install(const char *settings)
 	set_policy(settings);
 }
 
+const char *pid_of(struct child child)
+{
+	return text_of("%d", child.pid);
+}
+
 void await(struct child child, const char *part)
 {
 	char line[400];

@@ -20,6 +20,8 @@
 void install(const char *settings);
 void set_policy(const char *settings);
 
+const char *pid_of(struct child child);
+
 /* Waits for the child to write a line with @part to its standard error. */
 void await(struct child child, const char *part);
 

@@ -83,7 +83,7 @@ TEST_ROOT(names_stay_in_their_comments)
 	expect(0, RUN(LEARN, "--output", POLICY, path, "thread=t", "stack"));
 	CHECK_HAS(read_file(POLICY), "thread \"x\\x0amode=off\"");
 	CHECK_SAME(at(parse(expect(0, RUN(UTILECTL, "policy", "show", "--json", path))), "/policies/0/text"),
-		   "mode = enforce; stacks = private; heaps = private; shared-stacks = producer()");
+		   "mode = enforce" DEFAULTS "; stacks = private; heaps = private; shared-stacks = producer()");
 }
 
 TEST_ROOT(admits_to_being_incomplete)

@@ -16,9 +16,18 @@ executable('subject', 'subject.c',
   install_dir: ptest_dir / 'programs',
 )
 
+executable('plain', 'subject.c',
+  dependencies: [dependency('libutile'), threads],
+  install: true,
+  install_dir: ptest_dir / 'programs',
+)
+# A library of any name.
+shared_module('library', 'library.c', name_prefix: '', install: true, install_dir: ptest_dir / 'programs')
+
 test_includes = include_directories(harness_dir, support_dir)
 test_args = [
   '-DSUBJECT="@0@"'.format(get_option('prefix') / ptest_dir / 'programs/subject'),
+  '-DPROGRAMS="@0@/"'.format(get_option('prefix') / ptest_dir / 'programs'),
   '-DUTILECTL="@0@"'.format(get_option('prefix') / get_option('bindir') / 'utilectl'),
 ]
 support = static_library('support', harness_dir / 'harness.c', support_dir / 'support.c', 'common.c',
@@ -27,12 +36,19 @@ support = static_library('support', harness_dir / 'harness.c', support_dir / 'su
   dependencies: [json_c, threads],
 )
 
-foreach name : ['learn', 'monitor', 'policies', 'stock']
+foreach name, libraries : {
+  'learn': [],
+  'monitor': [],
+  'policies': [],
+  'stock': [],
+  'verdicts': [],
+  'verify': [dependency('libcrypto')],
+}
   executable(name, name + '.c',
     c_args: test_args,
     include_directories: test_includes,
     link_with: support,
-    dependencies: [json_c, threads],
+    dependencies: [json_c, threads] + libraries,
     install: true,
     install_dir: ptest_dir,
   )

@@ -6,11 +6,6 @@
 
 #include "common.h"
 
-static const char *pid_of(struct child child)
-{
-	return text_of("%d", child.pid);
-}
-
 TEST_ROOT(status)
 {
 	struct child child;
@@ -46,17 +41,18 @@ TEST_ROOT(processes_and_their_tiles)
 	install(PRIVATE);
 	child = LAUNCH(PROGRAM, "thread=" HOSTILE, "wait");
 	await(child, "waiting");
-	CHECK_HAS(expect(0, RUN(UTILECTL, "processes")), "signal  installed\n");
+	CHECK_HAS(expect(0, RUN(UTILECTL, "processes")), "signal  installed  yes\n");
 	process = find(parse(expect(0, RUN(UTILECTL, "processes", "--json"))), "/processes", "pid",
 		       pid_of(child));
 	CHECK_SAME(at(process, "/exe"), PROGRAM);
 	CHECK(json_object_is_type(json_object_object_get(process, "misses"), json_type_int));
 
 	/* The policy in force is the kernel's, not the file's. */
-	set_policy("keys = process");
-	process = find(parse(expect(0, RUN(UTILECTL, "process", "--json", pid_of(child)))), "/processes",
+	set_policy("");
+	process = find(parse(expect(1, RUN(UTILECTL, "process", "--json", pid_of(child)))), "/processes",
 		       "comm", "utile-test");
-	CHECK_SAME(at(process, "/policy_text"), "mode = enforce; stacks = private; heaps = private");
+	CHECK_SAME(at(process, "/policy_text"),
+		   "mode = enforce" DEFAULTS "; stacks = private; heaps = private");
 	CHECK_SAME(at(process, "/policy_state"), "different");
 	CHECK_SAME(at(find(process, "/tile_list", "name", "stack:producer()"), "/kind"), "stack");
 	find(process, "/tile_list", "name", "heap:producer()");
@@ -67,7 +63,7 @@ TEST_ROOT(processes_and_their_tiles)
 	CHECK_HAS(at(right, "/rights"), "rw");
 	CHECK_HAS(at(right, "/name"), ":producer()");
 
-	text = expect(0, RUN(UTILECTL, "process", "utile-test"));
+	text = expect(1, RUN(UTILECTL, "process", "utile-test"));
 	CHECK_HAS(text, HOSTILE_TEXT);
 	CHECK_HAS(text, "NOT the installed policy");
 	expect(0, finish(child));

@@ -30,7 +30,8 @@ TEST_ROOT(show_gives_origins)
 	write_file(ROOT POLICY_DIR "b.conf", "broken");
 
 	answer = parse(expect(0, RUN(UTILECTL, "policy", "show", "a", "--root", ROOT, "--json")));
-	CHECK_SAME(at(answer, "/policies/0/text"), "mode = enforce; keys = per-key; threads = x(), y");
+	CHECK_SAME(at(answer, "/policies/0/text"),
+		   "mode = enforce; keys = per-key; sessions = shared; threads = x(), y");
 	CHECK_SAME(at(answer, "/policies/0/settings/keys/file"), ROOT POLICY_DIR "a.conf");
 	CHECK_SAME(at(answer, "/policies/0/settings/keys/line"), "3");
 	CHECK_SAME(at(answer, "/policies/0/settings/threads/value/1"), "y");
@@ -73,6 +74,28 @@ TEST_ROOT(check_looks_at_programs)
 	CHECK_HAS(at(find(answer, "/errors", "program", "/bin/missing"), "/message"), "a script");
 	find(answer, "/errors", "file", VENDOR HOSTILE_JSON);
 	expect(1, RUN(UTILECTL, "policy", "check", "--root", ROOT));
+}
+
+TEST_ROOT(check_finds_threads_that_choose_nothing)
+{
+	static const char *const slips[][2] = {
+		{ "all", "write * for all threads" },
+		{ "worker-1 worker-2", "put commas between items" },
+		{ "[worker-1, worker-2]", "no brackets" },
+		{ "a-name-of-sixteen", "at most 15 bytes" },
+		{ "producer", "write the start function as producer()" },
+		{ "prodcuer()", "has no function prodcuer()" },
+	};
+
+	install(PRIVATE "threads = producer(), prod*(), io thread, fifteen-letter[s]*, [a]ll");
+	expect(0, RUN(UTILECTL, "policy", "check", "--strict", POLICY));
+	for (size_t i = 0; i < COUNT(slips); i++) {
+		test_context("threads = %s", slips[i][0]);
+		set_policy(text_of(PRIVATE "threads = %s", slips[i][0]));
+		CHECK_HAS(expect(1, RUN(UTILECTL, "policy", "check", "--json", "--strict")), slips[i][1]);
+		CHECK_HAS(expect(1, RUN(UTILECTL, "policy", "check", "--json", "--strict", POLICY)),
+			  slips[i][1]);
+	}
 }
 
 TEST_ROOT(check_files)

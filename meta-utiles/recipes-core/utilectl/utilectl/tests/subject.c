@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* A hardened program that breaks the rules on request. It takes each argument as a step. */
+#include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/utile.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -16,6 +18,7 @@
 
 /* Several times what the kernel keeps. */
 #define STORM 1500
+#define FILE_MAX 4096
 
 void make_message(void);
 void *producer(void *name);
@@ -90,6 +93,15 @@ static void read_locked_tile(const char *name, int times)
 	}
 }
 
+static void read_into(const char *path, void *memory)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || read(fd, memory, FILE_MAX) <= 0)
+		err(1, "%s", path);
+	close(fd);
+}
+
 static int operate(unsigned long op, unsigned long a, uintptr_t b, unsigned long c)
 {
 	const int result = prctl(PR_UTILE, op, a, b, c);
@@ -153,6 +165,19 @@ static void take(const char *step)
 		peek(local);
 	} else if (!strncmp(step, "tile=", 5)) {
 		read_locked_tile(value, 1);
+	} else if (!strncmp(step, "load=", 5)) {
+		message = malloc(FILE_MAX);
+		read_into(value, message);
+	} else if (!strncmp(step, "hide=", 5)) {
+		read_into(value, utile_mmap(utile_create(), NULL, FILE_MAX, PROT_READ | PROT_WRITE));
+	} else if (!strncmp(step, "open=", 5)) {
+		if (!dlopen(value, RTLD_NOW))
+			errx(1, "%s", dlerror());
+	} else if (!strcmp(step, "apply")) {
+		/* As libcrypto does. */
+		((void *(*)(void))dlsym(dlopen("libutile-policy.so.0", RTLD_NOW), "utile_policy_apply"))();
+	} else if (!strncmp(step, "tally=", 6)) {
+		utile_tally(*value - '0', 1);
 	} else if (!strncmp(step, "sandbox=", 8)) {
 		break_out(value);
 	} else if (!strncmp(step, "gate=", 5)) {

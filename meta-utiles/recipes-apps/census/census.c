@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: census [-k PEM_KEY] [-l KEYLOG] [-b RAW_SECRET]... [-p PID] [-f FILE]...
+ * usage: census [-k KEY] [-l KEYLOG] [-b RAW_SECRET]... [-p PID] [-f FILE]...
  *
  * Searches processes and files for the secrets named before them, and prints
  * where it finds any. The status is 0 if there is no copy, 1 if there is, and 2
- * after an error.
+ * after an error. "utilectl verify" runs this, and so do httpd's tests.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -13,9 +13,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#include <openssl/pem.h>
+#include <openssl/store.h>
+#include <openssl/ui.h>
 
 #include "needles.h"
 
@@ -23,6 +25,8 @@
 /* In /proc/PID/pagemap: the page is in memory, or in swap. */
 #define PAGE_IN_USE (3ULL << 62)
 #define PAGES_AT_ONCE 512
+/* In a key's file. The limit also ends the reading of one that OpenSSL cannot get past. */
+#define OBJECTS_MAX 1000
 
 struct place {
 	const char *target, *mapping;
@@ -43,32 +47,49 @@ static FILE *open_file(const char *name)
 	return file;
 }
 
-static FILE *open_proc(const char *pid, const char *name)
+static const char *proc_path(const char *pid, const char *name)
 {
-	char path[64];
+	static char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%s/%s", pid, name);
-	return open_file(path);
+	return path;
+}
+
+/* Whatever else the file holds, and in whichever form. A pass phrase is asked for. */
+static void add_keys(FILE *file, const char *name)
+{
+	BIO *bio = BIO_new_fp(file, BIO_NOCLOSE);
+	OSSL_STORE_CTX *store =
+		OSSL_STORE_attach(bio, "file", NULL, NULL, UI_OpenSSL(), NULL, NULL, NULL, NULL);
+
+	for (int i = 0; store && i < OBJECTS_MAX && !OSSL_STORE_eof(store); i++) {
+		OSSL_STORE_INFO *object = OSSL_STORE_load(store);
+
+		if (object && OSSL_STORE_INFO_get_type(object) == OSSL_STORE_INFO_PKEY)
+			needles_add_key(&needles, basename(name), OSSL_STORE_INFO_get0_PKEY(object));
+		OSSL_STORE_INFO_free(object);
+	}
+	OSSL_STORE_close(store);
+	BIO_free(bio);
 }
 
 static void add_secrets(int kind, const char *name)
 {
 	FILE *file = open_file(name);
+	const size_t before = needles.count;
 	char text[1024];
 
 	if (kind == 'k') {
-		EVP_PKEY *key = PEM_read_PrivateKey(file, NULL, NULL, NULL);
-
-		if (!key)
-			errx(2, "%s is not a private key", name);
-		needles_add_key(&needles, basename(name), key);
+		add_keys(file, name);
 	} else if (kind == 'b') {
 		needles_add(&needles, basename(name), text, fread(text, 1, sizeof(text), file));
 	} else {
 		while (fgets(text, sizeof(text), file))
-			if (text[0] != '#')
+			if (!strchr("#\r\n", text[0]))
 				needles_add_keylog(&needles, text);
 	}
+	if (kind == 'k' && needles.count == before)
+		errx(2, "%s has no private key that OpenSSL can read, or the pass phrase is wrong", name);
 	fclose(file);
 }
 
@@ -106,49 +127,63 @@ static void search_file(const char *name)
 	fclose(file);
 }
 
-/* Returns the number of pages read. Those of a tile cannot be. */
-static size_t search_mapping(struct place *place, FILE *memory, FILE *pagemap)
+/* To read a device's registers could make it act. */
+static bool is_device(const char *mapping)
 {
+	return strstr(mapping, " /dev/") && !strstr(mapping, " /dev/zero") &&
+	       !strstr(mapping, " /dev/shm/");
+}
+
+/* A tile's mapping shows no access, so it is passed over. @pagemap may be NULL. */
+static void search_mapping(struct place *place, FILE *memory, FILE *pagemap)
+{
+	/* Of a file or of shared memory, even a page that this process never touched has data. */
+	const bool skip_untouched = pagemap && !strchr(place->mapping, '/');
 	uint64_t entries[PAGES_AT_ONCE];
 	unsigned long long start, end;
 	char mode[5];
-	size_t pages = 0;
 
 	if (sscanf(place->mapping, "%llx-%llx %4s", &start, &end, mode) != 3)
 		errx(2, "cannot parse %s", place->mapping);
 	/* Code is as it is in its file. */
-	if (mode[0] != 'r' || (mode[2] == 'x' && mode[1] != 'w'))
-		return 0;
+	if (mode[0] != 'r' || (mode[2] == 'x' && mode[1] != 'w') || is_device(place->mapping))
+		return;
 
 	for (uint64_t page = start / PAGE, i = 0; page < end / PAGE; page++, i++) {
-		if (i % PAGES_AT_ONCE == 0 &&
+		if (skip_untouched && i % PAGES_AT_ONCE == 0 &&
 		    pread64(fileno(pagemap), entries, sizeof(entries), (off64_t)page * 8) <= 0)
-			err(2, "pagemap of %s", place->target);
-		/* Another process may have written to a shared page that this one has not touched. */
-		if (mode[3] == 's' || entries[i % PAGES_AT_ONCE] & PAGE_IN_USE)
-			pages += search_page(place, memory, page * PAGE);
+			errx(2, "cannot read the page map of process %s", place->target);
+		if (!skip_untouched || entries[i % PAGES_AT_ONCE] & PAGE_IN_USE)
+			search_page(place, memory, page * PAGE);
 	}
-	return pages;
 }
 
 static void search_process(const char *pid)
 {
-	FILE *maps = open_proc(pid, "maps"), *memory = open_proc(pid, "mem");
-	FILE *pagemap = open_proc(pid, "pagemap");
-	char line[1024];
-	struct place place = { .target = pid, .mapping = line };
-	bool seen_heap = false;
+	FILE *maps = open_file(proc_path(pid, "maps"));
+	FILE *memory = open_file(proc_path(pid, "mem"));
+	/* It only saves time, and a kernel may be built without it. */
+	FILE *pagemap = fopen(proc_path(pid, "pagemap"), "r");
+	struct place place = { .target = pid };
+	unsigned long long stack = 0;
+	char *line = NULL, byte;
+	size_t size = 0;
 
-	while (fgets(line, sizeof(line), maps)) {
+	while (getline(&line, &size, maps) > 0) {
 		line[strcspn(line, "\n")] = '\0';
-		if (search_mapping(&place, memory, pagemap) && strstr(line, "[heap]"))
-			seen_heap = true;
+		place.mapping = line;
+		search_mapping(&place, memory, pagemap);
+		if (strstr(line, " [stack]"))
+			stack = strtoull(line, NULL, 16);
 	}
-	if (!seen_heap)
-		errx(2, "cannot read the heap of process %s", pid);
+	/* Every read fails once the process has ended, which must not pass for a clean one. */
+	if (!stack || pread64(fileno(memory), &byte, 1, (off64_t)stack) != 1)
+		errx(2, "cannot read all of process %s; it may have ended", pid);
+	free(line);
 	fclose(maps);
 	fclose(memory);
-	fclose(pagemap);
+	if (pagemap)
+		fclose(pagemap);
 }
 
 int main(int argc, char **argv)
@@ -156,6 +191,8 @@ int main(int argc, char **argv)
 	bool searched = false;
 	int option;
 
+	/* It holds the secrets in the clear, so it must leave no core file. */
+	prctl(PR_SET_DUMPABLE, 0UL, 0UL, 0UL, 0UL);
 	while ((option = getopt(argc, argv, "k:l:b:p:f:")) > 0) {
 		if (option == '?')
 			return 2;
@@ -170,6 +207,6 @@ int main(int argc, char **argv)
 		searched = true;
 	}
 	if (!searched || optind != argc)
-		errx(2, "usage: census [-k PEM_KEY] [-l KEYLOG] [-b RAW_SECRET]... [-p PID] [-f FILE]...");
+		errx(2, "usage: census [-k KEY] [-l KEYLOG] [-b RAW_SECRET]... [-p PID] [-f FILE]...");
 	return copies > 0;
 }

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* verify, on a subject that keeps a key's file in ordinary memory or in a tile. */
+#include <openssl/pem.h>
+
+#include "common.h"
+
+#define FOUND	5
+#define KEY	"/etc/key.pem"
+#define DER	"/etc/key.der"
+
+static EVP_PKEY *write_key(const char *path)
+{
+	EVP_PKEY *key = EVP_EC_gen("P-256");
+	FILE *file = fopen(path, "we");
+
+	/* Not first in its file, as people often have it. */
+	CHECK(key && file && PEM_write_PUBKEY(file, key));
+	CHECK(PEM_write_PrivateKey(file, key, NULL, NULL, 0, NULL, NULL));
+	CHECK_OK(fclose(file));
+	return key;
+}
+
+static struct child hold(const char *step)
+{
+	struct child child = LAUNCH(PROGRAM, step, "wait");
+
+	await(child, "waiting");
+	return child;
+}
+
+TEST_ROOT(tells_ordinary_memory_from_a_tile)
+{
+	struct child leaky, careful;
+	json_object *answer;
+	FILE *der;
+
+	install("");
+	CHECK_SAME(read_file("/proc/sys/kernel/utile/allow_debug"), "0\n");
+	der = fopen(DER, "we");
+	CHECK(der && i2d_PrivateKey_fp(der, write_key(KEY)) && !fclose(der));
+	write_key("/etc/other.pem");
+
+	careful = hold("hide=" KEY);
+	CHECK_HAS(expect(0, RUN(UTILECTL, "verify", "utile-test", "--key", KEY)), "no, not in ordinary");
+
+	leaky = hold("load=" KEY);
+	CHECK_HAS(expect(FOUND, RUN(UTILECTL, "verify", pid_of(leaky), "--key", KEY)), "YES, found");
+	expect(0, RUN(UTILECTL, "verify", pid_of(leaky), "--key", "/etc/other.pem"));
+	answer = parse(expect(FOUND, RUN(UTILECTL, "verify", PROGRAM, "--json", "--key", DER)));
+	CHECK_HAS(at(find(answer, "/processes", "pid", pid_of(leaky)), "/matches/0"), "[heap]");
+	CHECK(!at(find(answer, "/processes", "pid", pid_of(careful)), "/matches/0"));
+	expect(0, finish(leaky));
+	expect(0, finish(careful));
+}
+
+TEST_ROOT(a_failed_search_is_never_a_no)
+{
+	struct child child;
+
+	install("");
+	write_key(KEY);
+	write_file("/etc/text", "no key");
+	child = hold("load=" KEY);
+	CHECK_HAS(RUN(UTILECTL, "verify", PROGRAM, "--key", "/etc/text").err, "no private key");
+	CHECK_SAME(expect(1, RUN(UTILECTL, "verify", PROGRAM, "--key", "/etc/text")), "");
+	expect(1, RUN(UTILECTL, "verify", PROGRAM, "--secret", "/etc/text"));
+	expect(1, RUN(UTILECTL, "verify", PROGRAM, "--key", "/etc/absent"));
+	expect(1, RUN_AS(TEST_NOBODY, UTILECTL, "verify", PROGRAM, "--key", KEY));
+	expect(2, RUN(UTILECTL, "verify", PROGRAM));
+	expect(0, finish(child));
+	expect(1, RUN(UTILECTL, "verify", PROGRAM, "--key", KEY));
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+/* From the facts of a process to what is wrong with it. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "verdict.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* As the dashboard keeps it, with the terminator. */
+#define CAUSE_MAX 256
+
+const char *verdict_other_tls(const char *file)
+{
+	static const char *const libraries[][2] = {
+		{ "libgnutls.so*", "GnuTLS" },	 { "libssl3.so*", "NSS" },
+		{ "libmbedtls.so*", "Mbed TLS" }, { "libwolfssl.so*", "wolfSSL" },
+		{ "libbotan-*.so*", "Botan" },	 { "libbearssl.so*", "BearSSL" },
+		{ "librustls.so*", "rustls" },
+	};
+
+	for (size_t i = 0; i < COUNT(libraries); i++) {
+		if (!fnmatch(libraries[i][0], file, 0))
+			return libraries[i][1];
+	}
+	return NULL;
+}
+
+/* No item of a list has a ";", so this finds only settings. */
+static bool says(const char *text, const char *setting)
+{
+	return text && strstr(text, setting);
+}
+
+static bool asks_for_private_threads(const char *text)
+{
+	return says(text, "; stacks = ") || says(text, "; heaps = ");
+}
+
+static bool asks_for_openssl(const char *text)
+{
+	return says(text, "; keys = ") || says(text, "; sessions = ");
+}
+
+/* The policy in force or, failing that, the one that should be. */
+static const char *policy_of(const struct facts *process)
+{
+	return process->policy_text ?: process->installed_text;
+}
+
+static bool is_broken(const struct facts *process)
+{
+	return process->policy_is_broken && !process->policy_text;
+}
+
+static bool is_missing(const struct facts *process)
+{
+	return process->policy_missing && !process->installed_text;
+}
+
+static bool is_stale(const struct facts *process)
+{
+	return process->state == POLICY_DIFFERENT && process->installed_text;
+}
+
+static bool started_too_early(const struct facts *process)
+{
+	return process->state == POLICY_UNAPPLIED && process->has_policy_library;
+}
+
+/* The start code is static, so a process that has it looks like one that has nothing. */
+static bool may_never_apply(const struct facts *process)
+{
+	return process->state == POLICY_UNAPPLIED && !process->has_policy_library;
+}
+
+static bool audits(const struct facts *process)
+{
+	return process->audit;
+}
+
+static bool lacks_thread_runtime(const struct facts *process)
+{
+	const char *text = policy_of(process);
+
+	return (asks_for_private_threads(text) || says(text, "; lockdown = ")) &&
+	       !process->has_thread_runtime;
+}
+
+/* A process with one thread, such as a server's parent, has had none to choose. */
+static bool chose_no_thread(const struct facts *process)
+{
+	return asks_for_private_threads(process->policy_text) && process->has_thread_runtime &&
+	       process->threads > 1 && !process->threads_chosen;
+}
+
+/* Many that use OpenSSL load GnuTLS as well, for a protocol such as LDAP, and never call it. */
+static bool uses_other_tls(const struct facts *process)
+{
+	return asks_for_openssl(policy_of(process)) && process->other_tls && !process->has_libssl &&
+	       !process->keys;
+}
+
+static bool uses_other_openssl(const struct facts *process)
+{
+	return asks_for_openssl(process->policy_text) && process->has_libcrypto &&
+	       !process->has_openssl_tiles;
+}
+
+static bool has_keys_outside(const struct facts *process)
+{
+	return process->keys_outside;
+}
+
+static const struct rule {
+	bool (*applies)(const struct facts *process);
+	const char *code, *cause, *cure;
+} rules[] = {
+	{
+		is_broken, "broken-policy",
+		"It runs under no policy, and the installed one cannot be read.",
+		"Mend what \"utilectl policy check\" reports, then restart it.",
+	}, {
+		is_missing, "missing-policy",
+		"It is hardened, but no policy names its path, so it has only the defaults. "
+		"It may be a copy or a hard link.",
+		"Run the installed program, or give this path a section in /etc/utiles/policy.d.",
+	}, {
+		is_stale, "stale-policy",
+		"It started before its present policy was installed, or with UTILES_POLICY.",
+		"Restart it, without UTILES_POLICY.",
+	}, {
+		started_too_early, "unapplied-policy",
+		"It started before its policy was installed.",
+		"Restart it.",
+	}, {
+		may_never_apply, "unapplied-policy",
+		"It started before its policy was installed, or has no code that applies one.",
+		"Restart it. If that does not help, build it with \"inherit utiles-harden\".",
+	}, {
+		audits, "audit",
+		"It is in audit mode, which logs violations and allows them.",
+		"Set mode = enforce, then restart it.",
+	}, {
+		lacks_thread_runtime, "no-thread-runtime",
+		"Its policy asks for private stacks, private heaps or lockdown, but it lacks the "
+		"thread runtime.",
+		"Build it with UTILES_THREAD_RUNTIME = \"1\", or start it with "
+		"LD_PRELOAD=libutile-harden.so.0.",
+	}, {
+		chose_no_thread, "no-thread-chosen",
+		"It has started threads, but its policy has chosen none of them.",
+		"Correct \"threads\": write a start function as name(), all threads as *, and commas "
+		"between items. \"utilectl process\" shows the threads' names.",
+	}, {
+		uses_other_tls, "foreign-tls",
+		"Its TLS comes from a library that keeps secrets in ordinary memory",
+		"Build it for OpenSSL or, if it holds no secret, set keys = off and sessions = off.",
+	}, {
+		uses_other_openssl, "foreign-tls",
+		"Its libcrypto is not the layer's, and keeps secrets in ordinary memory.",
+		"Link it with the system's shared OpenSSL.",
+	}, {
+		has_keys_outside, "keys-outside",
+		"It holds a private key that OpenSSL could not keep in a tile.",
+		"See OpenSSL's lines in the system log. With export = deny, such a key is an error.",
+	},
+};
+
+bool verdict_is_protected(const struct facts *process)
+{
+	for (size_t i = 0; i < COUNT(rules); i++) {
+		if (rules[i].applies(process))
+			return false;
+	}
+	return true;
+}
+
+static json_object *describe_problem(const struct rule *rule, const struct facts *process)
+{
+	json_object *problem = json_object_new_object();
+	char cause[CAUSE_MAX];
+
+	if (rule->applies == uses_other_tls)
+		(void)snprintf(cause, sizeof(cause), "%s: %s.", rule->cause, process->other_tls);
+	else
+		(void)snprintf(cause, sizeof(cause), "%s", rule->cause);
+	json_object_object_add(problem, "code", json_object_new_string(rule->code));
+	json_object_object_add(problem, "cause", json_object_new_string(cause));
+	json_object_object_add(problem, "cure", json_object_new_string(rule->cure));
+	return problem;
+}
+
+static void add_count(json_object *object, const char *key, uint64_t count)
+{
+	json_object_object_add(object, key, json_object_new_uint64(count));
+}
+
+void verdict_describe(const struct facts *process, json_object *object)
+{
+	json_object *problems = json_object_new_array();
+
+	for (size_t i = 0; i < COUNT(rules); i++) {
+		if (rules[i].applies(process))
+			json_object_array_add(problems, describe_problem(&rules[i], process));
+	}
+	json_object_object_add(object, "protected",
+			       json_object_new_boolean(verdict_is_protected(process)));
+	json_object_object_add(object, "problems", problems);
+	add_count(object, "keys", process->keys);
+	add_count(object, "keys_outside", process->keys_outside);
+	add_count(object, "exports", process->exports);
+	add_count(object, "private_stacks", process->private_stacks);
+	add_count(object, "private_heaps", process->private_heaps);
+}
