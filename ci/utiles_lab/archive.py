@@ -6,19 +6,24 @@ architectures are left alone; its mirror and proxy settings are used.
 """
 
 import functools
+import hashlib
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
+from urllib.request import urlopen
 
 from . import cache, host
 from .errors import LabError
 from .steps import Step, output, say
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_STALL_SECONDS = 60
 
 # The cross compiler has its own.
 _TOOLCHAIN_PACKAGES = re.compile(
@@ -131,18 +136,64 @@ def choose_version(pinned: str, available: list[str]) -> str:
 
 
 @dataclass(frozen=True)
+class Release:
+    """A tarball on its project's own site."""
+
+    url: str
+    sha256: str
+
+    def download(self, into: Path) -> Path:
+        path = into / self.url.rpartition("/")[2]
+        try:
+            with urlopen(self.url, timeout=_STALL_SECONDS) as source, path.open("wb") as file:
+                shutil.copyfileobj(source, file)
+        except (OSError, HTTPException, ValueError) as error:
+            raise LabError(f"cannot download {self.url}: {error}") from None
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if digest != self.sha256:
+            raise LabError(f"{self.url} has the SHA-256 {digest}, and should have {self.sha256}")
+        return path
+
+
+@dataclass(frozen=True)
 class Source:
     """The upstream tarball of a source package, without Debian's patches."""
 
     package: str
     pinned: str
     suite: str
+    # The same version, for when Debian has dropped it. Without this, the nearest is taken.
+    release: Release | None = None
 
     def tree(self) -> Path:
         return _unpacked(self) / "tree"
 
     def version(self) -> str:
         return (_unpacked(self) / "version").read_text()
+
+
+def _from_debian(step: Step, source: Source, into: Path) -> tuple[Path, str]:
+    """Returns the tarball and its version."""
+    with _apt(step, "deb-src", source.suite) as apt:
+        version = source.pinned
+        if not source.release:
+            version = choose_version(version, apt.source_versions(source.package))
+        apt.get("source", "--only-source", "--tar-only", f"{source.package}={version}", cwd=into)
+    (tarball,) = (path for path in into.iterdir() if re.search(r"\.orig\.tar\.\w+$", path.name))
+    return tarball, version
+
+
+def _tarball(step: Step, source: Source, into: Path) -> tuple[Path, str]:
+    try:
+        return _from_debian(step, source, into)
+    except LabError:
+        # The whole suite may have gone, and not just this version.
+        if not source.release:
+            raise
+    say(f"Debian's mirror does not give {source.package} {source.pinned}")
+    say(f"downloading {source.release.url}")
+    return source.release.download(into), source.pinned
 
 
 @functools.cache
@@ -153,11 +204,8 @@ def _unpacked(source: Source) -> Path:
     def download(into: Path) -> None:
         host.toolchain()
         step = cache.step(name, f"downloading the source of {package} {pinned}")
-        with _apt(step, "deb-src", source.suite) as apt:
-            version = choose_version(pinned, apt.source_versions(package))
-            apt.get("source", "--only-source", "--tar-only", f"{package}={version}", cwd=into)
+        tarball, version = _tarball(step, source, into)
         downloads = list(into.iterdir())
-        (tarball,) = (path for path in downloads if re.search(r"\.orig\.tar\.\w+$", path.name))
         (into / "tree").mkdir()
         step.run(["tar", "-xf", tarball, "--strip-components=1", "--no-same-owner"], into / "tree")
         (into / "version").write_text(version)

@@ -23,7 +23,8 @@ BUILD_PACKAGES = (
     *TOOLCHAIN,
     *("bc", "bison", "flex", "gcc", "libc6-dev", "make", "patch", "perl"),
     *("bzip2", "lz4", "xz-utils"),
-    *("debian-archive-keyring", "meson", "ninja-build", "openssl", "pkgconf", "qemu-system-arm"),
+    *("ca-certificates", "debian-archive-keyring"),
+    *("meson", "ninja-build", "openssl", "pkgconf", "qemu-system-arm"),
 )
 
 

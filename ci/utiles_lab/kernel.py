@@ -2,6 +2,7 @@
 """Builds the lab's kernels from Linux, the layer's overlay and the layer's patches."""
 
 import functools
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,9 @@ from .trees import File, Tree
 
 VERSION = "6.18.15-1~bpo13+1"
 SUITE = "trixie-backports"
+# Debian keeps 6.18 only as a leftover, so kernel.org stands behind it.
+RELEASE = "v6.x/linux-6.18.15.tar.xz"
+RELEASE_SHA256 = "7c716216c3c4134ed0de69195701e677577bbcdd3979f331c182acd06bf2f170"
 
 NAMES = ("production", "debug", "stock")
 DTB = "broadcom/bcm2836-rpi-2-b.dtb"
@@ -36,7 +40,9 @@ _SPARSE = ("C=2", "CF=-Wno-context")
 def source() -> Path:
     """Returns the pristine kernel tree."""
     host.toolchain()
-    return archive.Source("linux", VERSION, SUITE).tree()
+    site = os.environ.get("UTILES_KERNEL_MIRROR") or "https://cdn.kernel.org/pub/linux/kernel"
+    release = archive.Release(f"{site.rstrip('/')}/{RELEASE}", RELEASE_SHA256)
+    return archive.Source("linux", VERSION, SUITE, release).tree()
 
 
 def _base_key() -> str:
