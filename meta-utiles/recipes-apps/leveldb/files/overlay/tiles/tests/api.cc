@@ -276,17 +276,26 @@ TEST(later_memtables_reuse_the_memory_of_the_first) {
   leveldb::Options options = SmallOptions();
   options.write_buffer_size = kMemtable + (256 << 10);
   const DBPointer db = Open(directory, options);
-  const auto fill_and_flush = [&] {
+  // By LevelDB's own measure. A memtable that overflowed would start a second one, and the peak
+  // would then depend on how soon the background thread flushed the first.
+  const auto used = [&] {
+    std::string bytes;
+    CHECK(db->GetProperty("leveldb.approximate-memory-usage", &bytes));
+    return std::stoul(bytes);
+  };
+  const auto fill = [&] {
     // Values of under 1 KB share the memtable's blocks.
     const std::string value(1000, 'v');
-    for (size_t i = 0; i < kMemtable / 1024; i++) CHECK_STATUS(db->Put({}, Key(0), value));
-    const uint64_t resident = Stats().resident_bytes;
-    db->CompactRange(nullptr, nullptr);
-    return resident;
+    while (used() < kMemtable) CHECK_STATUS(db->Put({}, Key(0), value));
   };
-  const uint64_t first = fill_and_flush();
-  CHECK_GT(first, kMemtable);
-  CHECK_GT(first + (512 << 10), fill_and_flush());
+  fill();
+  CHECK_GT(Stats().resident_bytes, kMemtable);
+  db->CompactRange(nullptr, nullptr);
+  CHECK_LT(used(), kMemtable / 8);
+
+  const uint64_t flushed = Stats().resident_bytes;
+  fill();
+  CHECK_LT(Stats().resident_bytes, flushed + (64 << 10));
 }
 
 TEST(env_with_threads_of_its_own) {
