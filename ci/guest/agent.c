@@ -5,7 +5,7 @@
  * usage: agent run|shell LINE
  *
  * "run" runs the commands that the host sends over LINE, one at a time, in the frames of relay.h.
- * "shell" runs the command in /lab/argv with LINE as its terminal, and then resets the machine.
+ * "shell" runs the command in ./argv with LINE as its terminal, and then resets the machine.
  */
 #include "relay.h"
 
@@ -122,7 +122,7 @@ int main(int argc, char **argv)
 	log_to_kernel();
 	line_open(argv[2]);
 	if (!strcmp(argv[1], "shell")) {
-		program_interact(open_command());
+		program_interact(open_command("argv"));
 		reset_machine();
 	}
 

@@ -23,6 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define COMMAND		"/lab/argv"
 #define REAP_STEP_US	10000
 #define REAP_STEPS	500
 
@@ -97,7 +98,7 @@ static void run_framed(void)
 	struct program program;
 
 	line_make_raw();
-	program_start(&program, open_command(), null);
+	program_start(&program, open_command(COMMAND), null);
 	while (!program_relay(&program, -1))
 		;
 	kill_leftovers();
@@ -113,7 +114,7 @@ int main(int argc, char **argv)
 	log_to_kernel();
 	line_open(argv[2]);
 	if (!strcmp(argv[1], "shell")) {
-		program_interact(open_command());
+		program_interact(open_command(COMMAND));
 		kill_leftovers();
 	} else {
 		/* Nothing else may write between our frames. */

@@ -62,9 +62,9 @@ void line_send(enum frame_type type, unsigned char *frame, size_t length)
 		done += check((int)write(line, frame + done, FRAME_HEADER + length - done), "write");
 }
 
-int open_command(void)
+int open_command(const char *path)
 {
-	return check(open("/lab/argv", O_RDONLY | O_CLOEXEC), "/lab/argv");
+	return check(open(path, O_RDONLY | O_CLOEXEC), path);
 }
 
 static char **read_arguments(int command)

@@ -50,8 +50,8 @@ void line_make_raw(void);
 /* @frame has room for the header, and then @length bytes. */
 void line_send(enum frame_type type, unsigned char *frame, size_t length);
 
-/* A command is a file of arguments, each ended by a zero byte. This is the one in /lab/argv. */
-int open_command(void);
+/* A command is a file of arguments, each ended by a zero byte. */
+int open_command(const char *path);
 
 void program_start(struct program *program, int command, int input);
 /* Returns true once the program has ended, or false if @watched has something to read. */

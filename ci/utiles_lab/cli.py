@@ -10,14 +10,21 @@ import sys
 import time
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import NoReturn
 
 from . import abi, component, debian, kernel, libutile, lint, program, qemu, suite
-from .device import Device, UnitsFailedError
+from .computer import Computer, UnitsFailedError
+from .device import Device
 from .errors import LabError, Status
+from .image import Image
 from .kernel import Kernel
+from .network import Network
 from .steps import say
 from .tally import Tally
+
+_USUAL_KERNEL = "production"
+_SSH, _HTTPS = 22, 443
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,6 +49,12 @@ def _count(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
 
 
+def _port(text: str) -> int:
+    if text.isdecimal() and 0 < int(text) < 1 << 16:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a port number")
+
+
 def _write_all(fd: int, data: bytes) -> None:
     while data:
         data = data[os.write(fd, data) :]
@@ -56,21 +69,48 @@ def _guest(args: argparse.Namespace, argv: list[str]) -> qemu.Guest:
     return qemu.Guest(Kernel.load(args.kernel).build(), root, args.machine, args.count)
 
 
-def _device(args: argparse.Namespace, argv: list[str]) -> Device:
+def _image(args: argparse.Namespace) -> Image:
+    network = Network({port: port for port in args.reach}, [_SSH, _HTTPS])
+    image = Image(args.image, args.count, args.file, network)
+    ssh, https = image.host_port(_SSH), image.host_port(_HTTPS)
+    say(f"booting {args.image} on {image.machine}")
+    say(f"it will answer at https://127.0.0.1:{https}/, and to ssh -p {ssh} root@127.0.0.1")
+    for port in args.reach:
+        say(f"it finds this computer's port {port} at {Network.HOST}:{port}")
+    return image
+
+
+def _computer(args: argparse.Namespace, argv: list[str]) -> Computer:
+    if args.image:
+        return _image(args)
     return Device(args.machine, args.kernel, args.count, _extras(args, argv), args.file)
 
 
+def _settle_guest(args: argparse.Namespace) -> None:
+    """Refuses options that contradict each other, and fills in the defaults."""
+    lab_only = {"--machine": args.machine, "--kernel": args.kernel, "--device": args.device}
+    lab_only |= {"--with": args.components, "--package": args.packages}
+    if args.image and (given := [name for name, value in lab_only.items() if value]):
+        raise LabError(f"--image boots the image as it is, so it cannot go with {given[0]}")
+    if args.reach and not args.image:
+        raise LabError("--reach needs --image")
+    args.kernel = args.kernel or _USUAL_KERNEL
+    # The emulated Pi's SD card is slow.
+    args.machine = args.machine or ("virt" if args.device else "raspi2b")
+
+
 def _run(args: argparse.Namespace) -> int:
+    _settle_guest(args)
     argv = args.argv[1:] if args.argv[:1] == ["--"] else args.argv
     if not argv or not argv[0]:
         raise LabError("run needs a PROGRAM; see ci/lab run --help")
     # A mistyped name should not wait for a build.
     program.is_source(argv[0])
     stdout, stderr = partial(_write_all, 1), partial(_write_all, 2)
-    if not args.device:
+    if not (args.device or args.image):
         return _guest(args, argv).run(stdout, stderr, args.timeout)
 
-    with closing(_device(args, argv)) as device:
+    with closing(_computer(args, argv)) as device:
         command = program.add_program(device.root, argv)
         device.make_disk()
         deadline = time.monotonic() + args.timeout
@@ -83,17 +123,18 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _shell(args: argparse.Namespace) -> int:
+    _settle_guest(args)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise LabError("shell needs a terminal; for a script, use: ci/lab run sh -c '...'")
     columns, rows = shutil.get_terminal_size()
     script = 'stty rows "$1" cols "$2"; TERM=$3 exec sh'
     terminal = [str(rows), str(columns), os.environ.get("TERM", "vt100")]
-    if args.device:
+    if args.device or args.image:
         booted = "systemctl is-system-running --wait --quiet || systemctl --failed --no-pager"
         # BusyBox's shell edits lines, and Debian's does not.
         script = f"{booted}; cd /tmp; {script.replace('exec sh', 'exec busybox sh')}"
-        with closing(_device(args, [])) as device:
-            say(f"booting the device on {args.machine}; leave with exit")
+        with closing(_computer(args, [])) as device:
+            say("the shell opens when the boot is complete; leave with exit")
             device.interact(["/bin/sh", "-c", script, "sh", *terminal])
         return 0
     guest = _guest(args, ["/bin/sh", "-c", script, "sh", *terminal])
@@ -103,7 +144,7 @@ def _shell(args: argparse.Namespace) -> int:
 
 
 def _build(args: argparse.Namespace) -> int:
-    print(Kernel.load(args.kernel).build())
+    print(Kernel.load(args.kernel or _USUAL_KERNEL).build())
     return 0
 
 
@@ -147,9 +188,7 @@ def _test(args: argparse.Namespace) -> int:
 def _parser() -> argparse.ArgumentParser:
     components = component.load()
     which_kernel = _Parser(add_help=False)
-    which_kernel.add_argument(
-        "--kernel", choices=kernel.NAMES, default="production", help="default: %(default)s"
-    )
+    which_kernel.add_argument("--kernel", choices=kernel.NAMES, help=f"default: {_USUAL_KERNEL}")
     guest = _Parser(add_help=False, parents=[which_kernel])
     guest.add_argument(
         "--machine", choices=qemu.MACHINES, help="default: raspi2b, or virt with --device"
@@ -182,6 +221,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     guest.add_argument(
         "--device", action="store_true", help="boot the full device, with systemd and every service"
+    )
+    guest.add_argument(
+        "--image", type=Path, metavar="FILE.wic", help="boot a copy of an image that kas has built"
+    )
+    guest.add_argument(
+        "--reach",
+        action="append",
+        default=[],
+        type=_port,
+        metavar="PORT",
+        help="let the image connect to this port of 127.0.0.1, such as a dashboard's",
     )
 
     parser = _Parser(prog="ci/lab", description="Runs µTiles in an emulator. See docs/lab.md.")
@@ -255,9 +305,6 @@ def main() -> int:
         signal.signal(number, _exit_on_signal)
     try:
         args = _parser().parse_args()
-        if "machine" in args and not args.machine:
-            # The emulated Pi's SD card is slow.
-            args.machine = "virt" if args.device else "raspi2b"
         return int(args.command(args))
     except LabError as error:
         say(str(error))

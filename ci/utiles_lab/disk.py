@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from . import cache, host
+from .errors import LabError
 from .root import Root
 from .steps import output
 
@@ -64,25 +65,10 @@ def _stage(root: Root, directory: Path) -> int:
 class Card:
     """A sparse file that has no name. Change it only while the device is off."""
 
-    def __init__(self, root: Root) -> None:
-        host.require(["dosfstools", "e2fsprogs", "fakeroot", "mtools"])
+    def __init__(self) -> None:
+        host.require(["mtools"])
         self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.path = Path(f"/proc/{os.getpid()}/fd/{self.file.fileno()}")
-        # In the cache, most files can be links to its own.
-        with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
-            files, boot_files = Path(scratch, "root"), Path(scratch, "boot")
-            files.mkdir()
-            boot, system, data = self._partition(_stage(root, files))
-            (files / _BOOT.name).rename(boot_files)
-            (files / _BOOT.name).mkdir()
-
-            place = [f"--offset={boot.start // SECTOR}", str(self.path), str(boot.size // 1024)]
-            output(["mkfs.fat", "-F", "16", "-s", "4", "-n", "BOOT", *place])
-            for path in sorted(boot_files.iterdir()):
-                self._mtools("mcopy", "-s", path, "::")
-            self._make_ext4(system, "-L", "root", "-N", "32768", "-d", files)
-            # Few inodes, since the guest has to zero the tables of those that growing adds.
-            self._make_ext4(data, "-L", "data", "-i", "65536")
 
     def close(self) -> None:
         self.file.close()
@@ -105,7 +91,7 @@ class Card:
     def boot_files(self) -> dict[str, bytes]:
         """Returns what a computer would see at the top of the card."""
         with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
-            self._mtools("mcopy", "-s", "::", scratch)
+            self.get_boot_files(Path(scratch))
             paths = filter(Path.is_file, Path(scratch).iterdir())
             return {path.name: path.read_bytes() for path in paths}
 
@@ -114,15 +100,64 @@ class Card:
             source.write(data)
             self._mtools("mcopy", "-o", source.name, f"::{name}")
 
+    def put_boot_files(self, directory: Path) -> None:
+        for path in sorted(directory.iterdir()):
+            self._mtools("mcopy", "-s", "-o", path, "::")
+
+    def get_boot_files(self, directory: Path) -> None:
+        self._mtools("mcopy", "-s", "::", directory)
+
+    def leave_room_after(self, end: int) -> None:
+        # QEMU wants an SD card's size to be a power of two.
+        self.file.truncate(1 << (end + _ROOM).bit_length())
+
     def _mtools(self, tool: str, *arguments: str | Path) -> None:
-        output([tool, "-i", f"{self.path}@@{_BOOT_START}", *arguments])
+        output([tool, "-i", f"{self.path}@@{self.partitions()[0].start}", *arguments])
+
+
+class FlashedCard(Card):
+    """Holds a copy of an image, which stays as it is."""
+
+    def __init__(self, image: Path) -> None:
+        with image.open("rb") as file:
+            if file.read(SECTOR)[-len(_SIGNATURE) :] != _SIGNATURE:
+                raise LabError(f"{image} has no partition table; give an uncompressed .wic file")
+        super().__init__()
+        output(["cp", "--sparse=always", "--", image, self.path])
+        partitions = self.partitions()
+        if len(partitions) < 2:
+            raise LabError(f"{image} does not have a boot partition and a root")
+        if self.size < max(partition.end for partition in partitions):
+            raise LabError(f"{image} ends before its last partition does")
+        self.leave_room_after(self.size)
+
+
+class LabCard(Card):
+    """Holds a root that the lab has assembled."""
+
+    def __init__(self, root: Root) -> None:
+        super().__init__()
+        host.require(["dosfstools", "e2fsprogs", "fakeroot"])
+        # In the cache, most files can be links to its own.
+        with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
+            files, boot_files = Path(scratch, "root"), Path(scratch, "boot")
+            files.mkdir()
+            boot, system, data = self._partition(_stage(root, files))
+            (files / _BOOT.name).rename(boot_files)
+            (files / _BOOT.name).mkdir()
+
+            place = [f"--offset={boot.start // SECTOR}", str(self.path), str(boot.size // 1024)]
+            output(["mkfs.fat", "-F", "16", "-s", "4", "-n", "BOOT", *place])
+            self.put_boot_files(boot_files)
+            self._make_ext4(system, "-L", "root", "-N", "32768", "-d", files)
+            # Few inodes, since the guest has to zero the tables of those that growing adds.
+            self._make_ext4(data, "-L", "data", "-i", "65536")
 
     def _partition(self, root_size: int) -> list[Partition]:
         boot = Partition(_FAT, _BOOT_START, _BOOT_SIZE)
         system = Partition(_LINUX, boot.end, (root_size * 9 // 8 + _ROOM) // MIB * MIB)
         data = Partition(_LINUX, system.end, _DATA_SIZE)
-        # QEMU wants an SD card's size to be a power of two.
-        self.file.truncate(1 << (data.end + _ROOM).bit_length())
+        self.leave_room_after(data.end)
         table = b"".join(
             _ENTRY.pack(each.kind, each.start // SECTOR, each.size // SECTOR)
             for each in (boot, system, data)

@@ -53,14 +53,14 @@ def add_program(root: Root, argv: Sequence[str]) -> list[str]:
     name, *arguments = argv
     path = Path(name)
     if is_source(name):
-        name = f"/lab/bin/{path.stem}"
+        name = f"{root.lab}/bin/{path.stem}"
         libraries = component.libraries(path.read_text(errors="replace"))
         installations = component.install(build for each in libraries for build in each.builds)
         root.add_components(installations)
         names = [*(each.name for each in libraries), "utile"]
         root.add_file(name, _compile(path, [libutile.LIBRARY.install(), *installations], names))
     elif not name.startswith(_GUEST_DIRECTORIES) and path.is_file():
-        name = f"/lab/bin/{path.name}"
+        name = f"{root.lab}/bin/{path.name}"
         root.add_file(name, _host_program(path))
     return [name, *arguments]
 

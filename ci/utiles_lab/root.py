@@ -49,6 +49,8 @@ class Root:
     """A directory always comes before what is in it. Everything belongs to root."""
 
     mount_points: tuple[str, ...] = ("dev", "proc", "sys")
+    # Where the lab keeps its own files
+    lab = "/lab"
 
     def __init__(self) -> None:
         self.entries: dict[PurePosixPath, Entry] = {}
@@ -109,7 +111,7 @@ class Root:
                 self.entries.pop(PurePosixPath("/usr/lib", host.TRIPLET, library.name), None)
 
     def set_command(self, argv: Sequence[str]) -> None:
-        self.add_file("/lab/argv", File(encode_command(argv)))
+        self.add_file(f"{self.lab}/argv", File(encode_command(argv)))
 
     @staticmethod
     def _resolve(name: str) -> PurePosixPath:

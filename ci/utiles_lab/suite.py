@@ -18,7 +18,7 @@ from .steps import Command, duration, say
 from .tally import Tally
 
 # A boot from an emulated SD card takes minutes, so `make test` runs these on virt.
-_ON_A_PI = ("tests/image/test_first_boot.py", "tests/lab/test_device.py")
+_ON_A_PI = ("tests/image/test_first_boot.py", "tests/lab/test_device.py", "tests/lab/test_image.py")
 
 
 def _builds(tally: Tally) -> None:

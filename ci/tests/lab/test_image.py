@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: MIT
+"""--image, on a card laid out as wic does it. Its root has nothing of the lab's agent."""
+
+import shutil
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from utiles_lab import host, kernel
+from utiles_lab.device_root import DeviceRoot
+from utiles_lab.disk import LabCard
+from utiles_lab.errors import Status
+from utiles_lab.kernel import Kernel
+from utiles_lab.root import Root
+from utiles_lab.trees import File
+
+OVERLAY = b'/dts-v1/; /plugin/; &{/} { overlay = "dwc2"; };'
+PROGRAM = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <utile.h>
+
+int main(void)
+{
+	printf("tile %d\n", utile_create());
+	fflush(stdout);
+	system("cat brought /boot/note /proc/1/comm /proc/cmdline /proc/device-tree/overlay");
+	return 7;
+}
+"""
+
+
+def flash(root, path):
+    with closing(LabCard(root)) as card:
+        subprocess.run(["cp", "--sparse=always", card.path, path], check=True)
+        # wic ends its file with the last partition.
+        with path.open("r+b") as file:
+            file.truncate(card.partitions()[-1].end)
+
+
+def add_boot_files(root, machine):
+    built = Kernel.load("production").build()
+    if machine == "virt":
+        root.add_host_path("/boot/zImage", built / "zImage")
+        return
+    host.require(["device-tree-compiler"])
+    overlay = subprocess.run(["dtc", "-q"], input=OVERLAY, capture_output=True, check=True).stdout
+    root.add_host_path("/boot/kernel7.img", built / "zImage")
+    root.add_host_path("/boot/bcm2709-rpi-2-b.dtb", built / Path(kernel.DTB).name)
+    root.add_file("/boot/overlays/dwc2.dtbo", File(overlay))
+    root.add_file("/boot/config.txt", File(b"# comment\r\ndtoverlay=dwc2,dr_mode=host\r\n"))
+    root.add_file("/boot/cmdline.txt", File(b"console=serial0,115200 from.the=card\n"))
+
+
+def test_a_program_runs_on_the_image_and_leaves_the_file_alone(lab, machine, tmp_path):
+    root = DeviceRoot(units=[])
+    root.finish()
+    for path in list(root.entries):
+        if path.name == "lab-agent.service" or path.is_relative_to("/lab"):
+            del root.entries[path]
+    add_boot_files(root, machine)
+    image = tmp_path / "my image.wic"
+    flash(root, image)
+    before = image.stat()
+    (tmp_path / "first.c").write_text(PROGRAM)
+    (tmp_path / "brought").write_text("in tmp\n")
+    (tmp_path / "note").write_text("on the card\n")
+
+    files = ["--file", "brought", "--file", "note:/boot/"]
+    result = lab("run", "--image", image, "--timeout", "1200", *files, "first.c")
+    assert result.returncode == 7, result.stderr.decode()
+    assert result.stdout.startswith(b"tile 1\nin tmp\non the card\nsystemd\n")
+    assert b"failed on the device" not in result.stderr
+    assert (image.stat().st_mtime_ns, image.stat().st_size) == (before.st_mtime_ns, before.st_size)
+    if machine == "raspi2b":
+        assert b" from.the=card " in result.stdout
+        assert b"serial0" not in result.stdout
+        assert result.stdout.endswith(b"dwc2\0")
+
+
+@pytest.fixture(scope="module")
+def small_image(tmp_path_factory):
+    root = Root()
+    root.add_file("/boot/zImage", File(b"never started"))
+    path = tmp_path_factory.mktemp("image") / "small.wic"
+    flash(root, path)
+    return path
+
+
+def refusal(lab, *options):
+    result = lab("run", *options, "true")
+    assert result.returncode == Status.LAB_ERROR
+    return result.stderr.decode()
+
+
+def test_what_is_no_image_is_refused(lab, small_image, tmp_path):
+    assert "No such file" in refusal(lab, "--image", "missing.wic")
+
+    (tmp_path / "image.wic.bz2").write_bytes(b"BZh9" + bytes(1000))
+    assert "give an uncompressed .wic file" in refusal(lab, "--image", "image.wic.bz2")
+
+    with small_image.open("rb") as whole:
+        (tmp_path / "cut.wic").write_bytes(whole.read(1 << 20))
+    assert "ends before its last partition" in refusal(lab, "--image", "cut.wic")
+
+    root = Root()
+    root.add_file("/boot/kernel8.img", File(b"for 64 bits"))
+    flash(root, tmp_path / "other.wic")
+    assert "not for a 32-bit Pi" in refusal(lab, "--image", "other.wic")
+
+
+def test_nothing_may_change_the_image(lab, small_image, tmp_path):
+    shutil.copy(__file__, tmp_path / "unit")
+    image = ["--image", small_image]
+    assert "takes only /tmp and /boot" in refusal(lab, *image, "--file", "unit:/etc/")
+    assert "cannot go with --kernel" in refusal(lab, *image, "--kernel", "debug")
+    assert "--reach needs --image" in refusal(lab, "--reach", "8443")
