@@ -50,7 +50,7 @@ def _make_protected(work: Workspace, into: Path) -> None:
 
 
 PROTECTED = Upstream(
-    "openssl",
+    "openssl-protected",
     SOURCE,
     configure=partial(_configure, "-lutile -lutile-policy"),
     make=_make_protected,

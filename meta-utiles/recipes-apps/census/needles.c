@@ -122,33 +122,34 @@ void needles_add_key(struct needles *set, const char *label, const EVP_PKEY *key
 		errx(2, "%s has no private part", label);
 }
 
-/* HKDF-Expand-Label(secret, "key", "", size), of RFC 8446 */
-static void add_record_key(struct needles *set, const char *label, unsigned char *secret,
-			   size_t secret_size, unsigned char size)
+/* HKDF-Expand-Label(secret, use, "", size), of RFC 8446 */
+static void add_derived(struct needles *set, const char *label, unsigned char *secret,
+			size_t secret_size, const char *use, unsigned char size)
 {
-	unsigned char info[] = { 0, size, 9, 't', 'l', 's', '1', '3', ' ', 'k', 'e', 'y', 0 };
-	unsigned char key[32];
-	char name[64];
+	char info[32] = { 0, (char)size }, name[64];
+	unsigned char key[64];
+	const int length = snprintf(info + 3, sizeof(info) - 3, "tls13 %s", use);
 	const OSSL_PARAM params[] = {
 		OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_MODE, "EXPAND_ONLY", 0),
 		OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST,
 						 secret_size == 48 ? "SHA384" : "SHA256", 0),
 		OSSL_PARAM_octet_string(OSSL_KDF_PARAM_KEY, secret, secret_size),
-		OSSL_PARAM_octet_string(OSSL_KDF_PARAM_INFO, info, sizeof(info)),
+		OSSL_PARAM_octet_string(OSSL_KDF_PARAM_INFO, info, 3 + length + 1),
 		OSSL_PARAM_END
 	};
 	EVP_KDF *kdf = EVP_KDF_fetch(NULL, "HKDF", NULL);
 	EVP_KDF_CTX *context = EVP_KDF_CTX_new(kdf);
 
+	info[2] = (char)length;
 	if (!context || EVP_KDF_derive(context, key, size, params) != 1)
 		errx(2, "%s: cannot derive its key", label);
-	snprintf(name, sizeof(name), "%.40s key", label);
+	snprintf(name, sizeof(name), "%.40s %.16s", label, use);
 	needles_add(set, name, key, size);
 	EVP_KDF_CTX_free(context);
 	EVP_KDF_free(kdf);
 }
 
-void needles_add_keylog(struct needles *set, const char *line)
+static void add_line(struct needles *set, const char *line, const char *key, const char *update)
 {
 	char label[41], hex[129];
 	unsigned char secret[64];
@@ -158,10 +159,22 @@ void needles_add_keylog(struct needles *set, const char *line)
 	    !OPENSSL_hexstr2buf_ex(secret, sizeof(secret), &size, hex, '\0'))
 		errx(2, "not a line of a key log: %s", line);
 	needles_add(set, label, secret, size);
-	if (strstr(label, "_TRAFFIC_SECRET")) {
-		add_record_key(set, label, secret, size, 16);
-		add_record_key(set, label, secret, size, 32);
-	}
+	if (!strstr(label, "_TRAFFIC_SECRET"))
+		return;
+	add_derived(set, label, secret, size, key, 16);
+	add_derived(set, label, secret, size, key, 32);
+	if (update)
+		add_derived(set, label, secret, size, update, size);
+}
+
+void needles_add_keylog(struct needles *set, const char *line)
+{
+	add_line(set, line, "key", NULL);
+}
+
+void needles_add_quic_keylog(struct needles *set, const char *line)
+{
+	add_line(set, line, "quic key", "quic ku");
 }
 
 static int matches(const struct needle *needle, const unsigned char *bytes)

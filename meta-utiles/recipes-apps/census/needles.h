@@ -36,6 +36,8 @@ void needles_add(struct needles *set, const char *label, const void *secret, siz
 void needles_add_key(struct needles *set, const char *label, const EVP_PKEY *key);
 /* The secret of a line of an SSLKEYLOGFILE, and for TLS 1.3 the record keys that come of it. */
 void needles_add_keylog(struct needles *set, const char *line);
+/* The same with QUIC's packet keys, and the secret of its next key update. */
+void needles_add_quic_keylog(struct needles *set, const char *line);
 
 /* Reports each match, which is a piece of a copy, and returns their number. */
 size_t needles_search(const struct needles *set, const unsigned char *bytes, size_t size,

@@ -14,6 +14,9 @@ SRC_URI:append:class-target = " \
     file://patches/0003-crypto-leave-no-copy-of-a-key-file.patch \
     file://patches/0004-ssl-keep-secrets-in-tiles.patch \
     file://patches/0005-ml_kem-fix-copying-a-key.patch \
+    file://patches/0006-pem-look-at-the-decoder-s-own-error.patch \
+    file://patches/0007-crypto-seal-the-private-numbers-of-legacy-structures.patch \
+    file://patches/0008-quic-keep-packet-keys-in-a-tile.patch \
 "
 
 do_configure:prepend:class-target() {

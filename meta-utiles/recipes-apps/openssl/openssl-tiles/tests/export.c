@@ -8,7 +8,7 @@
 #include "connection.h"
 
 static struct file log_file;
-static EVP_PKEY *rsa, *ed25519;
+static EVP_PKEY *rsa, *ed25519, *legacy;
 static struct pair pair;
 static bool logged_secret;
 
@@ -94,14 +94,35 @@ static bool as_raw_bytes(void)
 	return EVP_PKEY_get_raw_private_key(ed25519, bytes, &size);
 }
 
-/* The application may follow every pointer, and gets the public values whatever the policy. */
-static bool as_legacy_structure(void)
+static bool as_legacy_number(void)
 {
-	const RSA *legacy = EVP_PKEY_get0_RSA(rsa);
+	unsigned char bytes[128];
 
-	CHECK_MADE(legacy);
-	CHECK_EQ(BN_num_bits(RSA_get0_n(legacy)), 1024);
-	return RSA_get0_d(legacy) && BN_is_odd(RSA_get0_d(legacy));
+	return BN_bn2bin(RSA_get0_d(EVP_PKEY_get0_RSA(rsa)), bytes);
+}
+
+static bool as_legacy_der(void)
+{
+	unsigned char *der = NULL;
+
+	return i2d_RSAPrivateKey(EVP_PKEY_get0_RSA(rsa), &der) > 0;
+}
+
+static bool as_legacy_text(void)
+{
+	return RSA_print(BIO_new(BIO_s_mem()), EVP_PKEY_get0_RSA(rsa), 0);
+}
+
+static bool as_legacy_blob(void)
+{
+	return i2b_PrivateKey_bio(BIO_new(BIO_s_mem()), rsa) > 0;
+}
+
+static bool as_legacy_parameters(void)
+{
+	OSSL_PARAM *params;
+
+	return EVP_PKEY_todata(legacy, EVP_PKEY_KEYPAIR, &params);
 }
 
 static bool master_key(void)
@@ -149,11 +170,24 @@ static const struct {
 	const char *name;
 	bool (*succeeds)(void);
 } ways[] = {
-	WAY(as_pem),	    WAY(as_traditional_pem), WAY(as_encrypted_pem),
-	WAY(as_der),	    WAY(as_pkcs8),	     WAY(as_text),
-	WAY(as_parameters), WAY(as_one_parameter),   WAY(as_raw_bytes),
-	WAY(master_key),    WAY(printed_session),    WAY(as_legacy_structure),
-	WAY(ticket_keys),   WAY(key_log),
+	WAY(as_pem),
+	WAY(as_traditional_pem),
+	WAY(as_encrypted_pem),
+	WAY(as_der),
+	WAY(as_pkcs8),
+	WAY(as_text),
+	WAY(as_parameters),
+	WAY(as_one_parameter),
+	WAY(as_raw_bytes),
+	WAY(as_legacy_number),
+	WAY(as_legacy_der),
+	WAY(as_legacy_text),
+	WAY(as_legacy_blob),
+	WAY(as_legacy_parameters),
+	WAY(master_key),
+	WAY(printed_session),
+	WAY(ticket_keys),
+	WAY(key_log),
 };
 
 /* Under "deny" even a child cannot write a key, so these are made here. */
@@ -174,11 +208,17 @@ static void connect_with_new_key(void)
 
 SCENARIO(ways_out)
 {
+	OSSL_PARAM *params;
+
 	capture_log();
 	connect_with_new_key();
 	use_key(rsa);
 	use_key(ed25519);
 	CHECK_SSL(EVP_PKEY_print_public(BIO_new(BIO_s_mem()), rsa, 0, NULL));
+	CHECK_SSL(EVP_PKEY_assign_RSA(legacy = EVP_PKEY_new(), EVP_PKEY_get1_RSA(rsa)));
+	use_key(legacy);
+	CHECK_SSL(EVP_PKEY_todata(legacy, EVP_PKEY_PUBLIC_KEY, &params));
+	CHECK(!is_protected() || !OSSL_PARAM_locate(params, OSSL_PKEY_PARAM_RSA_D));
 	/* None of that was an export. */
 	CHECK(!was_logged("utiles"));
 
@@ -209,18 +249,3 @@ SCENARIO(error_names_the_cause)
 	CHECK(strstr(data, "policy denies the export of a private key (RSA)"));
 }
 UNDER(deny, error_names_the_cause)
-
-SCENARIO(legacy_key_is_reported)
-{
-	EC_KEY *legacy = EC_KEY_new_by_curve_name(NID_X9_62_prime256v1);
-	EVP_PKEY *key = EVP_PKEY_new();
-
-	capture_log();
-	CHECK_SSL(EC_KEY_generate_key(legacy));
-	CHECK_SSL(EVP_PKEY_assign_EC_KEY(key, legacy));
-	use_key(key);
-	CHECK_EQ(was_logged("is in a legacy structure"), is_protected());
-	CHECK(!BN_is_zero(EC_KEY_get0_private_key(legacy)));
-}
-UNDER(none, legacy_key_is_reported)
-UNDER(deny, legacy_key_is_reported)

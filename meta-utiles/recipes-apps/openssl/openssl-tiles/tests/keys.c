@@ -255,6 +255,34 @@ SCENARIO(imported)
 UNDER(none, imported)
 UNDER(shared, imported)
 
+static void write_bundle(void *path)
+{
+	EVP_PKEY *key = generate("EC");
+	BIO *out = BIO_new_file(path, "w");
+
+	needles_add_key(needles(), "EC", key);
+	CHECK_SSL(PEM_write_bio_X509(out, self_signed(key)));
+	CHECK_SSL(write_pem(out, key));
+	BIO_free(out);
+}
+
+/* Nothing asks for the key, but stdio reads ahead, and it is the program that closes the stream. */
+SCENARIO(behind_a_certificate)
+{
+	static const char *const labels[] = { "EC" };
+	struct file file = new_file();
+	FILE *stream;
+
+	in_child(write_bundle, file.path);
+	CHECK((stream = fopen(file.path, "r")));
+	CHECK_MADE(PEM_read_X509(stream, NULL, NULL, NULL));
+	check_census(labels, 1);
+	use_key(PEM_read_PrivateKey(stream, NULL, NULL, NULL));
+	fclose(stream);
+}
+UNDER(none, behind_a_certificate)
+UNDER(shared, behind_a_certificate)
+
 SCENARIO(bad_input)
 {
 	const struct file file = new_file();

@@ -228,14 +228,19 @@ static void check_fails_cleanly(void)
 	check_no_copy();
 }
 
-SCENARIO(seccomp_forbids_tiles)
+/* The filter comes before the first key, as in sshd, and still binds the program. */
+SCENARIO(own_seccomp_filter)
 {
-	load("ED25519");
+	const struct file file = key_file(label[0], "ED25519");
+
 	forbid_prctl();
-	check_fails_cleanly();
+	CHECK_ERRNO(prctl(PR_GET_DUMPABLE), EPERM);
+	key = read_key(&file);
+	use_key(key);
+	check_census(label, 1);
 }
-UNDER(none, seccomp_forbids_tiles)
-UNDER(shared, seccomp_forbids_tiles)
+UNDER(none, own_seccomp_filter)
+UNDER(separate, own_seccomp_filter)
 
 SCENARIO(rights_dropped)
 {

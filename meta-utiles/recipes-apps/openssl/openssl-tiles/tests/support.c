@@ -368,3 +368,21 @@ int count_tiles(void)
 	CHECK_OK(utile_get_stats(&stats, sizeof(stats)));
 	return (int)stats.tiles;
 }
+
+int tally(const char *name)
+{
+	FILE *processes = fopen("/sys/kernel/security/utile/processes", "r");
+	char line[1024], start[32], field[32];
+	const char *value = NULL;
+
+	CHECK(processes);
+	snprintf(start, sizeof(start), "pid=%d ", getpid());
+	snprintf(field, sizeof(field), " %s=", name);
+	while (!value && fgets(line, sizeof(line), processes)) {
+		if (!strncmp(line, start, strlen(start)))
+			value = strstr(line, field);
+	}
+	fclose(processes);
+	CHECK(value);
+	return (int)strtol(value + strlen(field), NULL, 10);
+}

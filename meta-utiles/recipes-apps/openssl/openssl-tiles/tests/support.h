@@ -79,5 +79,7 @@ struct file key_file(const char *label, const char *type);
 EVP_PKEY *read_key(const struct file *file);
 
 int count_tiles(void);
+/* What libcrypto has told the kernel: "keys", "keys_outside" or "exports". It needs root. */
+int tally(const char *name);
 
 #endif /* SUPPORT_H */

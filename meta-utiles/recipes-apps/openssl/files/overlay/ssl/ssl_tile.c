@@ -113,6 +113,17 @@ void ssl_tile_record_layer_cleanup(OSSL_RECORD_LAYER *rl)
     ssl_tile_api()->release(rl->tile);
 }
 
+static int free_cipher(EVP_CIPHER_CTX *cipher)
+{
+    EVP_CIPHER_CTX_free(cipher);
+    return 1;
+}
+
+void ssl_tile_free_cipher(OSSL_TILE *tile, EVP_CIPHER_CTX *cipher)
+{
+    (void)OSSL_TILE_CALL(tile, 0, free_cipher, cipher);
+}
+
 /* A session outlives its connection, so it cannot use that one's tile. */
 int ssl_tile_session_init(SSL_SESSION *session, const SSL_SESSION *from)
 {

@@ -26,6 +26,8 @@ struct ossl_record_layer_st;
     OSSL_TILE_BRACKET((s)->tile, SSL_TILE_SCHEDULE, fn, __VA_ARGS__)
 #define SSL_TILE_SESSIONS (ssl_tile_api()->shared(OSSL_TILE_SESSIONS))
 #define SSL_TILE_TICKETS (ssl_tile_api()->shared(OSSL_TILE_TICKETS))
+/* Anyone can work out the keys of QUIC's first packets. */
+#define SSL_TILE_QUIC(level) ((level) == QUIC_ENC_LEVEL_INITIAL ? NULL : SSL_TILE_SESSIONS)
 /* Opening a ticket ends in a parser, so only these steps get the private stack. */
 #define SSL_TILE_TICKET_CALL(fn, ...) \
     OSSL_TILE_CALL(SSL_TILE_TICKETS, SSL_TILE_RECORD, fn, __VA_ARGS__)
@@ -53,6 +55,7 @@ int ssl_tile_may_log_secret(void);
 int ssl_tile_connection_init(struct ssl_connection_st *s);
 void ssl_tile_connection_cleanup(struct ssl_connection_st *s);
 void ssl_tile_record_layer_cleanup(struct ossl_record_layer_st *rl);
+void ssl_tile_free_cipher(OSSL_TILE *tile, EVP_CIPHER_CTX *cipher);
 
 /* Gives |session| room for its secrets, and those of |from| unless it is NULL. */
 int ssl_tile_session_init(SSL_SESSION *session, const SSL_SESSION *from);

@@ -1,14 +1,20 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The export policy: whether a secret may leave its tile for the application. */
-#include <openssl/core_dispatch.h>
+#include <string.h>
+#include <utile.h>
+#include <openssl/core_names.h>
 #include <openssl/err.h>
-#include <openssl/evp.h>
-#include "crypto/evp.h"
+#include "internal/common.h"
 #include "tile_local.h"
 
 static int export_policy(void)
 {
     return utile_policy_value(ossl_tile_policy, UTILE_POLICY_EXPORT);
+}
+
+int ossl_tile_denies_export(void)
+{
+    return export_policy() == UTILE_EXPORT_DENY;
 }
 
 int ossl_tile_may_export(const char *what)
@@ -27,34 +33,35 @@ int ossl_tile_may_export(const char *what)
     }
 }
 
-/*
- * Many callers of EVP_PKEY_get0_RSA() and its kin want only the public values,
- * and few expect NULL.  So a denial leaves them those.
- */
-int ossl_tile_legacy_selection(const EVP_PKEY *pkey)
+int ossl_tile_export_key(const char *names)
 {
-    int allowed;
+    char what[80];
 
-    if (export_policy() != UTILE_EXPORT_DENY
-        || ossl_tile_shared(OSSL_TILE_KEYS) == NULL
-        || !evp_keymgmt_has(pkey->keymgmt, pkey->keydata,
-            OSSL_KEYMGMT_SELECT_PRIVATE_KEY))
-        return OSSL_KEYMGMT_SELECT_ALL;
-
-    ERR_set_mark();
-    allowed = ossl_tile_may_export("a private key to a legacy structure");
-    ERR_pop_to_mark();
-    return OSSL_KEYMGMT_SELECT_ALL & ~(allowed ? 0 : OSSL_KEYMGMT_SELECT_PRIVATE_KEY);
+    snprintf(what, sizeof(what), "a private key (%.*s)", (int)strcspn(names, ":"), names);
+    if (!ossl_tile_may_export(what))
+        return 0;
+    utile_tally(UTILE_TALLY_EXPORTS, 1);
+    return 1;
 }
 
-void ossl_tile_note_legacy_key(const EVP_KEYMGMT *keymgmt, void *keydata)
+int ossl_tile_may_stay_outside(const char *type)
 {
-    static int warned;
+    if (export_policy() != UTILE_EXPORT_ALLOW)
+        ossl_tile_log("no tile can hold a private key (%s)", type);
+    if (ossl_tile_denies_export()) {
+        ERR_raise_data(ERR_LIB_CRYPTO, ERR_R_OPERATION_FAIL,
+            "utiles: this program's policy denies a private key (%s) that no tile can hold", type);
+        return 0;
+    }
+    utile_tally(UTILE_TALLY_KEYS_OUTSIDE, 1);
+    return 1;
+}
 
-    if (ossl_tile_shared(OSSL_TILE_KEYS) != NULL
-        && !__atomic_load_n(&warned, __ATOMIC_RELAXED)
-        && evp_keymgmt_has(keymgmt, keydata, OSSL_KEYMGMT_SELECT_PRIVATE_KEY)
-        && !__atomic_exchange_n(&warned, 1, __ATOMIC_RELAXED))
-        ossl_tile_log("a private key (%s) is in a legacy structure, which no tile protects",
-            EVP_KEYMGMT_get0_name(keymgmt));
+int ossl_tile_is_private_name(const char *name)
+{
+    return strcmp(name, OSSL_PKEY_PARAM_PRIV_KEY) == 0
+        || strcmp(name, OSSL_PKEY_PARAM_RSA_D) == 0
+        || HAS_PREFIX(name, OSSL_PKEY_PARAM_RSA_FACTOR)
+        || HAS_PREFIX(name, OSSL_PKEY_PARAM_RSA_EXPONENT)
+        || HAS_PREFIX(name, OSSL_PKEY_PARAM_RSA_COEFFICIENT);
 }

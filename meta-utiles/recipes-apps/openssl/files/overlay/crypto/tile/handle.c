@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <utile.h>
 #include <openssl/core_names.h>
 #include <openssl/crypto.h>
 #include "proxy.h"
@@ -43,6 +44,8 @@ static void free_handle(PROXY_HANDLE *handle)
         ossl_tile_release(link->tile);
         free(link);
     }
+    if (handle->counted)
+        utile_tally(UTILE_TALLY_KEYS, -1);
     ossl_tile_release(handle->tile);
     free(handle);
 }

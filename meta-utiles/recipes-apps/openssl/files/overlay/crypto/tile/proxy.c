@@ -71,6 +71,11 @@ uintptr_t ossl_tile_stub_called(const char *next_stub, const uintptr_t *args)
     return ossl_tile_proxy_enter(&proxies[index], args);
 }
 
+int ossl_tile_is_proxy(OSSL_TILE_FN *fn)
+{
+    return (uintptr_t)fn - (uintptr_t)ossl_tile_stubs < MAX_PROXIES * STUB_SIZE;
+}
+
 static const PROXY_RULE *find_rule(const PROXY_RULE *rule, int function_id)
 {
     while (rule->function_id != 0 && rule->function_id != function_id)

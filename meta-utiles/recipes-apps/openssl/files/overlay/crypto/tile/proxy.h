@@ -26,6 +26,8 @@ typedef struct {
     PROXY_LINK *others;
     /* Set in a key that is still as its constructor left it */
     void *provctx;
+    /* It is a private key, and is in the count of those. */
+    int counted;
 } PROXY_HANDLE;
 
 typedef struct proxy_call_st PROXY_CALL;

@@ -2,6 +2,7 @@
 /* The provider functions by which a private key enters a tile, or leaves it. */
 #include <stdlib.h>
 #include <string.h>
+#include <utile.h>
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 #include "internal/cryptlib.h"
@@ -20,6 +21,18 @@ static OSSL_TILE *tile_for_key(void)
     OSSL_TILE *tile = ossl_tile_acquire_home();
 
     return tile != NULL ? tile : ossl_tile_acquire(OSSL_TILE_KEYS);
+}
+
+/* A connection's key share is in the connection's tile, and does not count. */
+static uintptr_t counted(uintptr_t handle)
+{
+    PROXY_HANDLE *key = (PROXY_HANDLE *)handle;
+
+    if (key != NULL && key->tile != NULL && key->tile->kind == OSSL_TILE_KEYS) {
+        key->counted = 1;
+        utile_tally(UTILE_TALLY_KEYS, 1);
+    }
+    return handle;
 }
 
 static OSSL_TILE_FN *sibling(const PROXY_CALL *call, int function_id)
@@ -50,11 +63,7 @@ static int is_private(const PROXY_CALL *call, const char *name)
     /* The seeds of curves and of DH and DSA groups are public. */
     if (strcmp(name, OSSL_PKEY_PARAM_ML_DSA_SEED) == 0)
         return HAS_PREFIX(call->proxy->algorithm->algorithm_names, "ML-");
-    return strcmp(name, OSSL_PKEY_PARAM_PRIV_KEY) == 0
-        || strcmp(name, OSSL_PKEY_PARAM_RSA_D) == 0
-        || HAS_PREFIX(name, OSSL_PKEY_PARAM_RSA_FACTOR)
-        || HAS_PREFIX(name, OSSL_PKEY_PARAM_RSA_EXPONENT)
-        || HAS_PREFIX(name, OSSL_PKEY_PARAM_RSA_COEFFICIENT);
+    return ossl_tile_is_private_name(name);
 }
 
 static const OSSL_PARAM *find_private(const PROXY_CALL *call, const OSSL_PARAM *param)
@@ -75,11 +84,7 @@ static int is_export(const PROXY_CALL *call)
 
 static int may_export(const PROXY_CALL *call)
 {
-    const char *names = call->proxy->algorithm->algorithm_names;
-    char what[80];
-
-    snprintf(what, sizeof(what), "a private key (%.*s)", (int)strcspn(names, ":"), names);
-    return ossl_tile_may_export(what);
+    return ossl_tile_export_key(call->proxy->algorithm->algorithm_names);
 }
 
 /* The parameters point into the tile, so it stays unlocked. */
@@ -149,7 +154,7 @@ uintptr_t ossl_tile_key_dup(PROXY_CALL *call)
     call->source = call->tile;
     if (call->source != NULL && secret && (tile = tile_for_key()) == NULL)
         tile = ossl_tile_up_ref(call->source);
-    return ossl_tile_proxy_construct(call, tile);
+    return counted(ossl_tile_proxy_construct(call, tile));
 }
 
 uintptr_t ossl_tile_key_gen_init(PROXY_CALL *call)
@@ -165,7 +170,7 @@ uintptr_t ossl_tile_key_gen(PROXY_CALL *call)
     CALLBACK progress;
 
     intercept(call, 1, &progress, (OSSL_TILE_FN *)pass_progress);
-    return ossl_tile_proxy_construct(call, ossl_tile_up_ref(call->tile));
+    return counted(ossl_tile_proxy_construct(call, ossl_tile_up_ref(call->tile)));
 }
 
 /* Some keys have their secrets inline, so the whole object has to move. */
@@ -189,6 +194,7 @@ static int move_in(const PROXY_CALL *call, PROXY_HANDLE *key)
     call_sibling(call, OSSL_FUNC_KEYMGMT_FREE, NULL, NULL, key->object, 0);
     key->object = (void *)object;
     key->tile = tile;
+    counted((uintptr_t)key);
     return 1;
 }
 
@@ -226,7 +232,7 @@ uintptr_t ossl_tile_key_export(PROXY_CALL *call)
     CALLBACK data;
 
     intercept(call, 2, &data, (OSSL_TILE_FN *)pass_data);
-    if (is_export(call))
+    if (is_export(call) && data.fn != (OSSL_TILE_FN *)ossl_tile_fill_legacy)
         data.export = call;
     return ossl_tile_proxy_forward(call);
 }
@@ -325,7 +331,7 @@ uintptr_t ossl_tile_key_load(PROXY_CALL *call)
     call_sibling(call, OSSL_FUNC_KEYMGMT_FREE, decoder, NULL, key->object, 0);
     key->object = (void *)copy;
     key->tile = tile;
-    return (uintptr_t)key;
+    return counted((uintptr_t)key);
 }
 
 /* The key is public, but the temporaries give the shared secret away. */

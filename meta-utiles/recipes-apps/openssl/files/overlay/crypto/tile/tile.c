@@ -52,29 +52,28 @@ void ossl_tile_log(const char *format, ...)
     errno = saved;
 }
 
-/* Any thread may unlock it, and so may a forked child. */
+/* Any thread may unlock it, in a forked child and under a later seccomp filter too. */
 static int create(OSSL_TILE *tile, OSSL_TILE_KIND kind, const char *name,
     int pooled)
 {
-    struct utile_cap cap = {
-        utile_create_named(name),
-        UTILE_READ | UTILE_WRITE | UTILE_ALLOC | UTILE_OWN
-    };
+    int id = utile_create_common(name);
 
-    if (cap.id < 0)
+    if (id < 0)
         return 0;
-    if (utile_set_fork_mode(cap.id, UTILE_FORK_COPY) < 0
-        || utile_view_add(UTILE_PROCESS, &cap, 1) < 0
-        || (!pooled && !ossl_tile_anchor(cap.id))
-        || utile_lock(cap.id) < 0) {
+    if ((!pooled && !ossl_tile_anchor(id)) || utile_lock(id) < 0) {
         int error = errno;
 
-        utile_kill(cap.id);
+        utile_kill(id);
         errno = error;
         return 0;
     }
-    *tile = (OSSL_TILE) { .api = &api, .id = cap.id, .kind = kind, .pooled = pooled };
+    *tile = (OSSL_TILE) { .api = &api, .id = id, .kind = kind, .pooled = pooled };
     return 1;
+}
+
+static void *nothing(void *arg)
+{
+    return arg;
 }
 
 static void create_shared(OSSL_TILE_KIND kind, const char *name)
@@ -115,9 +114,12 @@ __attribute__((constructor)) static void apply_policy(void)
         kinds[OSSL_TILE_SESSIONS].own_name = "openssl:session";
         kinds[OSSL_TILE_SESSIONS].separate = sessions == UTILE_SESSIONS_PER_SESSION;
     }
+    if (keys == UTILE_KEYS_OFF && sessions == UTILE_SESSIONS_OFF)
+        return;
     /* The generators' state foretells the keys that they will make. */
-    if (keys != UTILE_KEYS_OFF || sessions != UTILE_SESSIONS_OFF)
-        create_shared(OSSL_TILE_RANDOM, "openssl:random");
+    create_shared(OSSL_TILE_RANDOM, "openssl:random");
+    /* A thread's first call needs more than the program's seccomp filter may allow. */
+    utile_call(nothing, NULL, 0, NULL);
 }
 
 /* In a static program, another constructor may come here before ours. */

@@ -16,6 +16,22 @@ int ossl_tile_enabled(void);
 void ossl_tile_log(const char *format, ...)
     __attribute__((format(printf, 1, 2)));
 
+/* export.c */
+
+/* In place of a type's name, for one number of a legacy structure */
+#define OSSL_TILE_LEGACY_VALUE "a value in a legacy structure"
+
+int ossl_tile_denies_export(void);
+/* Applies the export policy to a key of the type that |names| starts with. */
+int ossl_tile_export_key(const char *names);
+/* The same for a key that is in ordinary memory, and cannot be moved. */
+int ossl_tile_may_stay_outside(const char *type);
+int ossl_tile_is_private_name(const char *name);
+
+/* The callback by which a key moves to a legacy structure, which is no export */
+OSSL_CALLBACK ossl_tile_fill_legacy;
+int ossl_tile_is_proxy(OSSL_TILE_FN *fn);
+
 /* Speeds up the frees in an unlocked, empty tile that will never be killed. */
 int ossl_tile_anchor(int id);
 

@@ -113,16 +113,16 @@ int ossl_tile_free(void *ptr, size_t wipe);
 
 /* Applies the export policy.  If that denies it, raises an error. */
 int ossl_tile_may_export(const char *what);
-/* What a legacy structure may have of a key: all, or its public part. */
-int ossl_tile_legacy_selection(const EVP_PKEY *pkey);
-/* Warns once if |keydata| is the copy of a legacy structure's private key. */
-void ossl_tile_note_legacy_key(const EVP_KEYMGMT *keymgmt, void *keydata);
 
 /* load.c */
 
-/* Wipes what stdio has buffered of an input stream. */
-void ossl_tile_scrub_file(FILE *fp);
+/* These wipe what stdio has buffered of an input stream. */
+void ossl_tile_scrub_closing(FILE *fp);
 void ossl_tile_scrub_bio(BIO *bio);
+/* After a block called |name|, if that is a key or one has been read ahead. */
+void ossl_tile_scrub_pem(BIO *bio, const char *name);
+/* ASN1_TYPE_free() for what may be one of a key's values. */
+void ossl_tile_free_field(ASN1_TYPE *field);
 EVP_PKEY *ossl_tile_decrypt_key(const X509_SIG *p8, const char *pass,
     int passlen, OSSL_LIB_CTX *libctx, const char *propq);
 

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Turns a provider's key into a legacy structure, and back, from tile to tile. */
+#include "internal/deprecated.h"
+
+#include <openssl/dh.h>
+#include <openssl/dsa.h>
+#include <openssl/ec.h>
+#include <openssl/err.h>
+#include <openssl/rsa.h>
+#include "crypto/asn1.h"
+#include "crypto/ecx.h"
+#include "crypto/evp.h"
+#include "internal/tile_legacy.h"
+#include "tile_local.h"
+
+/* More than any legacy key has */
+#define MAX_PUBLIC_PARAMS 32
+
+static __thread int converting __attribute__((tls_model("initial-exec")));
+
+static int has_numbers(int type)
+{
+    return type == EVP_PKEY_RSA || type == EVP_PKEY_RSA_PSS || type == EVP_PKEY_EC
+        || type == EVP_PKEY_SM2 || type == EVP_PKEY_DSA || type == EVP_PKEY_DH
+        || type == EVP_PKEY_DHX;
+}
+
+static int is_ecx(int type)
+{
+    return type == EVP_PKEY_X25519 || type == EVP_PKEY_X448
+        || type == EVP_PKEY_ED25519 || type == EVP_PKEY_ED448;
+}
+
+static const BIGNUM *private_number(const EVP_PKEY *pkey)
+{
+    if (pkey->pkey.ptr == NULL)
+        return NULL;
+    switch (EVP_PKEY_get_base_id(pkey)) {
+    case EVP_PKEY_RSA:
+    case EVP_PKEY_RSA_PSS:
+        return RSA_get0_d(pkey->pkey.rsa);
+    case EVP_PKEY_EC:
+    case EVP_PKEY_SM2:
+        return EC_KEY_get0_private_key(pkey->pkey.ec);
+    case EVP_PKEY_DSA:
+        return DSA_get0_priv_key(pkey->pkey.dsa);
+    case EVP_PKEY_DH:
+    case EVP_PKEY_DHX:
+        return DH_get0_priv_key(pkey->pkey.dh);
+    default:
+        return NULL;
+    }
+}
+
+static int is_private_ecx(const EVP_PKEY *pkey)
+{
+    return ossl_tile_shared(OSSL_TILE_KEYS) != NULL && is_ecx(pkey->type)
+        && pkey->pkey.ecx != NULL && pkey->pkey.ecx->privkey != NULL;
+}
+
+struct downgrade {
+    OSSL_CALLBACK *import;
+    EVP_PKEY_CTX *pctx;
+};
+
+int ossl_tile_fill_legacy(const OSSL_PARAM params[], void *arg)
+{
+    const struct downgrade *downgrade = arg;
+    int ok;
+
+    converting++;
+    ok = downgrade->import(params, downgrade->pctx);
+    converting--;
+    return ok;
+}
+
+int ossl_tile_prepare_number(const OSSL_PARAM *param, BIGNUM **number)
+{
+    if (!converting || !ossl_tile_is_private_name(param->key))
+        return 1;
+    if (*number == NULL && (*number = BN_new()) == NULL)
+        return 0;
+    return ossl_tile_seal(*number);
+}
+
+int ossl_tile_downgrade(const EVP_PKEY *pkey, OSSL_CALLBACK *import,
+    EVP_PKEY_CTX *pctx)
+{
+    struct downgrade downgrade = { import, pctx };
+    int selection = OSSL_KEYMGMT_SELECT_ALL;
+
+    if (ossl_tile_shared(OSSL_TILE_KEYS) != NULL) {
+        if (has_numbers(pkey->type))
+            return evp_keymgmt_export(pkey->keymgmt, pkey->keydata, selection,
+                ossl_tile_fill_legacy, &downgrade);
+        /* No application can get at an ECX_KEY, and libcrypto wants its public part. */
+        if (is_ecx(pkey->type))
+            selection &= ~OSSL_KEYMGMT_SELECT_PRIVATE_KEY;
+    }
+    return evp_keymgmt_export(pkey->keymgmt, pkey->keydata, selection, import, pctx);
+}
+
+struct export {
+    const EVP_PKEY *pkey;
+    int selection;
+    OSSL_FUNC_keymgmt_import_fn *import;
+    void *keydata;
+};
+
+/* A legacy key gives all that it has, whatever was selected. */
+static int hand_over(void *arg, int selection, const OSSL_PARAM params[])
+{
+    const struct export *export = arg;
+    OSSL_PARAM public[MAX_PUBLIC_PARAMS + 1] = { OSSL_PARAM_END };
+    size_t count = 0;
+    OSSL_TILE_SUSPEND;
+
+    if ((export->selection & OSSL_KEYMGMT_SELECT_PRIVATE_KEY) != 0)
+        return ossl_tile_export_key(EVP_PKEY_get0_type_name(export->pkey))
+            && export->import(export->keydata, selection, params);
+
+    for (; params->key != NULL && count < MAX_PUBLIC_PARAMS; params++)
+        if (!ossl_tile_is_private_name(params->key))
+            public[count++] = *params;
+    return export->import(export->keydata, selection & ~OSSL_KEYMGMT_SELECT_PRIVATE_KEY, public);
+}
+
+int ossl_tile_export_legacy(const EVP_PKEY *pkey, int selection,
+    OSSL_FUNC_keymgmt_import_fn *import, void *keydata, OSSL_LIB_CTX *libctx,
+    const char *propq)
+{
+    struct export export = { pkey, selection, import, keydata };
+    OSSL_TILE *tile = NULL;
+
+    if (ossl_tile_is_sealed(private_number(pkey))) {
+        tile = ossl_tile_shared(OSSL_TILE_KEYS);
+        if (!ossl_tile_is_proxy((OSSL_TILE_FN *)import)) {
+            import = hand_over;
+            keydata = &export;
+        }
+    } else if (is_private_ecx(pkey) && !ossl_tile_may_stay_outside(OBJ_nid2sn(pkey->type))) {
+        return 0;
+    }
+    return OSSL_TILE_CALL(tile, OSSL_TILE_STACK | OSSL_TILE_ROUTE_ALL,
+        pkey->ameth->export_to, pkey, keydata, import, libctx, propq);
+}
+
+EVP_PKEY *ossl_tile_adopt(EVP_PKEY *pkey, OSSL_LIB_CTX *libctx, const char *propq)
+{
+    const char *type = OBJ_nid2sn(pkey->type);
+    EVP_PKEY *copy;
+
+    if (!is_private_ecx(pkey))
+        return pkey;
+
+    ERR_set_mark();
+    copy = EVP_PKEY_new_raw_private_key_ex(libctx, type, propq,
+        pkey->pkey.ecx->privkey, pkey->pkey.ecx->keylen);
+    ERR_pop_to_mark();
+    if (copy == NULL || !evp_pkey_is_provided(copy)) {
+        EVP_PKEY_free(copy);
+        copy = NULL;
+        if (ossl_tile_may_stay_outside(type))
+            return pkey;
+    }
+    EVP_PKEY_free(pkey);
+    return copy;
+}
