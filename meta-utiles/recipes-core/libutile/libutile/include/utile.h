@@ -177,6 +177,8 @@ int utile_clone_private(pthread_t *thread, const pthread_attr_t *attr,
 			const struct utile_cap *caps, size_t n, void *(*fn)(void *), void *arg);
 /* As utile_call(), for a function that no longjmp() leaves. It may switch contexts. */
 int utile_call_pinned(void *(*fn)(void *), void *arg, size_t stack_size, void **result);
+/* As utile_call(), for a library that uses common tiles. Later seccomp filters let it be. */
+int utile_call_common(void *(*fn)(void *), void *arg, size_t stack_size, void **result);
 
 /* The private stack that the caller runs on, or 0. */
 int utile_get_stack(void);

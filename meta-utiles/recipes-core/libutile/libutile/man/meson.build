@@ -7,7 +7,7 @@ pages = {
     'utile_get_label',
     'utile_modify_label',
   ],
-  'utile_call': ['utile_call_pinned', 'utile_clone_private'],
+  'utile_call': ['utile_call_common', 'utile_call_pinned', 'utile_clone_private'],
   'utile_clone': ['utile_join'],
   'utile_create': ['utile_create_common', 'utile_create_named', 'utile_kill'],
   'utile_drop_all': [],

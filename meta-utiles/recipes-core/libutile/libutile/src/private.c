@@ -15,11 +15,11 @@ struct launch {
 	sem_t settled;
 };
 
-static int call_private(void *(*fn)(void *), void *arg, size_t stack_size, bool pinned,
+static int call_private(void *(*fn)(void *), void *arg, size_t stack_size, enum stack_use use,
 			void **result)
 {
 	void *value = NULL;
-	long error = stack_run_private(fn, arg, stack_size, pinned, &value);
+	long error = stack_run_private(fn, arg, stack_size, use, &value);
 
 	if (error)
 		return call_failed(error);
@@ -30,12 +30,17 @@ static int call_private(void *(*fn)(void *), void *arg, size_t stack_size, bool 
 
 int utile_call(void *(*fn)(void *), void *arg, size_t stack_size, void **result)
 {
-	return call_private(fn, arg, stack_size, false, result);
+	return call_private(fn, arg, stack_size, STACK_PLAIN, result);
 }
 
 int utile_call_pinned(void *(*fn)(void *), void *arg, size_t stack_size, void **result)
 {
-	return call_private(fn, arg, stack_size, true, result);
+	return call_private(fn, arg, stack_size, STACK_PINNED, result);
+}
+
+int utile_call_common(void *(*fn)(void *), void *arg, size_t stack_size, void **result)
+{
+	return call_private(fn, arg, stack_size, STACK_COMMON, result);
 }
 
 int utile_get_stack(void)
@@ -70,7 +75,8 @@ static void *start_private(void *arg)
 {
 	struct launch *launch = arg;
 	void *result = NULL;
-	long error = stack_run_private(run_launched, launch, launch->stack_size, true, &result);
+	long error = stack_run_private(run_launched, launch, launch->stack_size, STACK_PINNED,
+				       &result);
 
 	if (error) {
 		launch->error = error;

@@ -25,6 +25,7 @@ struct stack {
 	int id;
 	char *base;
 	size_t size;
+	bool common;
 
 	/* The rest is about the call that uses it. These two point into the caller's stack. */
 	char *caller;
@@ -99,12 +100,13 @@ static uintptr_t ceiling_for(const struct stack *stack)
 	return addr & ~(SIZE_STEP - 1);
 }
 
-static long create(struct stack *stack, size_t size)
+static long create(struct stack *stack, size_t size, bool common)
 {
 	struct utile_map_attr attr = {
 		.addr = ceiling_for(stack), .len = size, .prot = PROT_READ | PROT_WRITE,
 	};
-	long id = call_raw(UTILE_OP_CREATE_STACK, (uintptr_t)"stack", 0, 0);
+	long id = call_raw(common ? UTILE_OP_CREATE_COMMON : UTILE_OP_CREATE_STACK,
+			   (uintptr_t)"stack", common, 0);
 	long error;
 
 	if (id < 0)
@@ -114,18 +116,23 @@ static long create(struct stack *stack, size_t size)
 		call_raw(UTILE_OP_KILL, id, 0, 0);
 		return error;
 	}
-	*stack = (struct stack){ .id = id, .base = (char *)(uintptr_t)attr.addr, .size = size };
+	*stack = (struct stack){
+		.id = id, .base = (char *)(uintptr_t)attr.addr, .size = size, .common = common,
+	};
 	switch_hwcap = getauxval(AT_HWCAP);
 	return 0;
 }
 
-/* Leaves an unlocked stack of at least @size bytes at this level. */
-static long provide(struct stack *stack, size_t size)
+/*
+ * Leaves an unlocked stack of at least @size bytes at this level. What the program's own call
+ * leaves behind must not be on a common one, which its seccomp filter could not keep locked.
+ */
+static long provide(struct stack *stack, size_t size, bool common)
 {
 	uint64_t mask;
 	long error;
 
-	if (likely(stack->id && stack->size >= size)) {
+	if (likely(stack->id && stack->size >= size && (common || !stack->common))) {
 		long state = call_raw(UTILE_OP_UNLOCK, stack->id, 0, 0);
 
 		if (likely(state != -ENOENT))
@@ -136,7 +143,7 @@ static long provide(struct stack *stack, size_t size)
 
 	mask = signals_block(SIGNALS_ALL);
 	destroy_from(stack);
-	error = create(stack, ((size + GUARD + SIZE_STEP - 1) & ~(SIZE_STEP - 1)) - GUARD);
+	error = create(stack, ((size + GUARD + SIZE_STEP - 1) & ~(SIZE_STEP - 1)) - GUARD, common);
 	signals_restore(mask);
 	return error;
 }
@@ -183,7 +190,7 @@ static bool was_left(const struct stack *stack, const char *sp, bool on_altstack
 }
 
 /* Finds the next level, and marks it as in use. */
-static long claim(struct visit *visit, size_t size, bool pinned, char *sp, long altstack)
+static long claim(struct visit *visit, size_t size, enum stack_use use, char *sp, long altstack)
 {
 	for (;;) {
 		const unsigned int calls = ++stacks.calls;
@@ -199,11 +206,11 @@ static long claim(struct visit *visit, size_t size, bool pinned, char *sp, long 
 			return -ELOOP;
 
 		stack = &stacks.levels[depth];
-		error = provide(stack, size);
+		error = provide(stack, size, use == STACK_COMMON);
 		if (error)
 			return error;
 		stack->caller = sp;
-		stack->pinned = pinned;
+		stack->pinned = use == STACK_PINNED;
 		stack->masked = visit->masked;
 		stack->disarms = altstack & UTILE_ALTSTACK_DISARMS;
 		signal_fence();
@@ -240,7 +247,8 @@ static void end_private(const struct visit *visit)
 		signals_restore(visit->mask);
 }
 
-long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned, void **result)
+long stack_run_private(void *(*fn)(void *), void *arg, size_t size, enum stack_use use,
+		       void **result)
 {
 	struct visit visit __attribute__((cleanup(end_private))) = { 0 };
 	struct job job = { fn, arg };
@@ -259,7 +267,7 @@ long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned,
 		visit.masked = true;
 	}
 
-	error = claim(&visit, size, pinned, __builtin_frame_address(0), altstack);
+	error = claim(&visit, size, use, __builtin_frame_address(0), altstack);
 	if (error)
 		return error;
 	*result = switch_call(run_job, &job, visit.stack->base + visit.stack->size,

@@ -6,11 +6,20 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum stack_use {
+	STACK_PLAIN,
+	/* No jump will leave it. */
+	STACK_PINNED,
+	/* A common stack will do. */
+	STACK_COMMON,
+};
+
 /*
- * Runs fn(@arg) on a private stack of at least @size bytes. @pinned promises that no
- * jump will leave it. Returns 0, or a negative error number without having run @fn.
+ * Runs fn(@arg) on a private stack of at least @size bytes. Returns 0, or a negative error
+ * number without having run @fn.
  */
-long stack_run_private(void *(*fn)(void *), void *arg, size_t size, bool pinned, void **result);
+long stack_run_private(void *(*fn)(void *), void *arg, size_t size, enum stack_use use,
+		       void **result);
 
 /* Wipes those that no call is using. */
 void stack_destroy_idle(void);

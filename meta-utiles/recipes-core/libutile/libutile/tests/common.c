@@ -43,7 +43,7 @@ static void *use_heap(void *id)
 static void use_and_lock(int id)
 {
 	CHECK_OK(utile_unlock(id));
-	CHECK_OK(utile_call(use_heap, &id, 0, NULL));
+	CHECK_OK(utile_call_common(use_heap, &id, 0, NULL));
 	CHECK_OK(utile_lock(id));
 }
 
@@ -74,4 +74,24 @@ TEST(work_under_a_filter_that_kills_for_any_other_tile)
 {
 	CHECK_EQ(status_under_filter(utile_create_common), 0);
 	CHECK_EQ(WTERMSIG(status_under_filter(utile_create_named)), SIGSYS);
+}
+
+static void *note_stack(void *id)
+{
+	*(int *)id = utile_get_stack();
+	return NULL;
+}
+
+TEST(the_programs_own_call_never_runs_on_a_common_stack)
+{
+	int common, again, own, after;
+
+	CHECK_OK(utile_call_common(note_stack, &common, 0, NULL));
+	CHECK_OK(utile_call_common(note_stack, &again, 0, NULL));
+	CHECK_OK(utile_call(note_stack, &own, 0, NULL));
+	CHECK_OK(utile_call_common(note_stack, &after, 0, NULL));
+	CHECK_EQ(again, common);
+	CHECK_NE(own, common);
+	/* So that calls of the two sorts in turn do not make a stack each. */
+	CHECK_EQ(after, own);
 }

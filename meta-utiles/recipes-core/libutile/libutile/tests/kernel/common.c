@@ -44,22 +44,29 @@ TEST(every_thread_and_child_may_unlock_it)
 	child_join(&child);
 }
 
-TEST(it_and_the_stacks_beside_it_hold_no_code)
+TEST(a_common_stack_stays_its_threads_own)
 {
-	const int stack = TILE_OP(CREATE_STACK);
+	const int stack = TILE_OP(CREATE_COMMON, NULL, 1);
 
-	CHECK_OK(tile_map(stack, NULL, PAGE, PROT_RWX));
+	CHECK_EQ(tile_rights(stack), RIGHTS_ALL);
+	CHECK_ERRNO(AS(peer_start(), TILE_OP(UNLOCK, stack)), EPERM);
+	CHECK_ERRNO(TILE_OP(CREATE_COMMON, NULL, 2), EINVAL);
+}
+
+TEST(it_holds_no_code)
+{
 	const struct tile tile = common_with_secret();
 
 	CHECK_ERRNO(tile_map(tile.id, NULL, PAGE, PROT_RX), EACCES);
 	CHECK_ERRNO(TILE_OP(PROTECT, tile.id, PROT_RX), EACCES);
-	CHECK_ERRNO(tile_map(stack, NULL, PAGE, PROT_RWX), EACCES);
+	CHECK_ERRNO(tile_map(TILE_OP(CREATE_COMMON, NULL, 1), NULL, PAGE, PROT_RWX), EACCES);
 	CHECK_OK(tile_map(TILE_OP(CREATE), NULL, PAGE, PROT_RX));
 }
 
 static void use_everything(struct tile old)
 {
 	const struct tile new = common_with_secret();
+	const int stack = TILE_OP(CREATE_COMMON, NULL, 1);
 
 	CHECK_PROTECTED(old);
 	CHECK_PROTECTED(new);
@@ -67,7 +74,7 @@ static void use_everything(struct tile old)
 	CHECK_OK(TILE_OP(UNMAP, new.id, new.mem, PAGE));
 	CHECK_OK(TILE_OP(KILL, new.id));
 	CHECK_ERRNO(TILE_OP(UNLOCK, new.id), ENOENT);
-	CHECK_OK(TILE_OP(KILL, stack_new(PAGE).id));
+	CHECK_OK(TILE_OP(KILL, stack));
 	CHECK_OK(TILE_OP(GET_ALTSTACK));
 	CHECK_OK(TILE_OP(TALLY, UTILE_TALLY_KEYS, 1));
 }
@@ -95,6 +102,7 @@ TEST(a_later_filter_can_neither_refuse_nor_fake_its_use)
 
 TEST(the_filter_still_governs_all_else)
 {
+	const int stack = stack_new(PAGE).id;
 	const struct tile own = tile_with_secret(), common = common_with_secret();
 	const struct utile_cap_attr cap = { own.id, UTILE_READ };
 
@@ -106,6 +114,8 @@ TEST(the_filter_still_governs_all_else)
 	CHECK_ERRNO(SYS(SYS_prctl, PR_GET_DUMPABLE, UTILE_OP_VERSION), FILTERED);
 	CHECK_ERRNO(TILE_OP(UNLOCK, own.id), FILTERED);
 	CHECK_ERRNO(TILE_OP(KILL, own.id), FILTERED);
+	CHECK_ERRNO(TILE_OP(UNLOCK, stack), FILTERED);
+	CHECK_ERRNO(TILE_OP(CREATE_STACK), FILTERED);
 	CHECK_ERRNO(TILE_OP(UNLOCK, common.id + 1), FILTERED);
 	CHECK_ERRNO(TILE_OP(CREATE), FILTERED);
 	CHECK_ERRNO(TILE_OP(CREATE_SANDBOX), FILTERED);
@@ -118,12 +128,10 @@ TEST(the_filter_still_governs_all_else)
 
 TEST(a_filter_that_was_there_first_refuses_it)
 {
-	const int stack = stack_new(PAGE).id;
-
+	tile_with_secret();
 	refuse_prctl();
 	CHECK_ERRNO(TILE_OP(CREATE_COMMON), FILTERED);
-	CHECK_ERRNO(TILE_OP(CREATE_STACK), FILTERED);
-	CHECK_ERRNO(TILE_OP(LOCK, stack), FILTERED);
+	CHECK_ERRNO(TILE_OP(GET_ALTSTACK), FILTERED);
 }
 
 TEST_HELPER(create_common)

@@ -218,6 +218,36 @@ TEST(running_neighbours_take_turns)
 	CHECK_LT(evictions, (uint64_t)steps * ACCESSES / 100);
 }
 
+static atomic_bool stop_alternating;
+
+static int alternate(void *unused)
+{
+	(void)unused;
+	pin_to_cpu(1);
+	while (!stop_alternating)
+		*(volatile int *)left.mem += *(volatile int *)right.mem;
+	return 0;
+}
+
+TEST(a_thread_with_two_tiles_of_a_pack_lets_a_third_in)
+{
+	set_up();
+	const struct tile third = neighbour_of(left);
+	struct peer *peer = peer_with(left, RIGHTS_RW);
+
+	tile_share(right, RIGHTS_RW, peer);
+	pin_to_cpu(0);
+	peer_post(peer, alternate, NULL);
+	for (int round = 0; round < 20; round++) {
+		const uint64_t before = tile_stats().evictions;
+
+		AWAIT(tile_stats().evictions > before + 1);
+		CHECK_READS(third);
+	}
+	stop_alternating = true;
+	peer_wait(peer);
+}
+
 TEST(copy_between_neighbours)
 {
 	set_up();

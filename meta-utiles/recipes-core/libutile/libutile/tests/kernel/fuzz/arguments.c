@@ -259,8 +259,11 @@ void choose_arguments(struct member *member, int op, long args[3])
 	case UTILE_OP_CREATE_VIEW:
 	case UTILE_OP_CREATE_STACK:
 	case UTILE_OP_CREATE_SANDBOX:
+		args[0] = pointer(member, NULL);
+		break;
 	case UTILE_OP_CREATE_COMMON:
 		args[0] = pointer(member, NULL);
+		args[1] = number(member, pick(member, 2));
 		break;
 	case UTILE_OP_KILL:
 	case UTILE_OP_GET:

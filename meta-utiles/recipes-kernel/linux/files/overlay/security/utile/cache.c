@@ -168,10 +168,15 @@ void utile_cache_flush(struct utile_space *space)
  */
 void utile_begin_turn(struct utile_tile *tile)
 {
-	if (tile->cell) {
-		tile->cell->pack->user = current;
-		tile->cell->pack->turn_ends = ktime_add_us(ktime_get(), UTILE_TURN_US);
-	}
+	struct utile_pack *pack = tile->cell ? tile->cell->pack : NULL;
+
+	/* Or a thread that alternates between two of its tiles would keep the pack for ever. */
+	if (!pack || (pack->user == current && pack->wanted))
+		return;
+
+	pack->user = current;
+	pack->wanted = false;
+	pack->turn_ends = ktime_add_us(ktime_get(), UTILE_TURN_US);
 }
 
 static bool must_await_turn(const struct utile_pack *pack)
@@ -194,8 +199,10 @@ bool utile_cache_load(struct utile_space *space, struct utile_tile *tile)
 	struct utile_tile *victim = space->cached[domain];
 
 	lockdep_assert_held(&space->lock);
-	if (rival && must_await_turn(tile->cell->pack))
+	if (rival && must_await_turn(tile->cell->pack)) {
+		tile->cell->pack->wanted = true;
 		return false;
+	}
 
 	if (victim)
 		close_all(space, victim);

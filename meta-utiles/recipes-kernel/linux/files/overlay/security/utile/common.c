@@ -7,8 +7,8 @@
  * they replace, so a filter loses nothing if those calls pass: they give data
  * that every thread could read before, and never code.
  *
- * A process's first common tile has to pass its filters like any other call.
- * So a filter that was there first still keeps a process away from this LSM.
+ * A process's first common tile has to pass its creator's filters like any other
+ * call. So a filter that a process starts with still keeps it away from this LSM.
  */
 #include <linux/seccomp.h>
 #include <linux/unistd.h>
@@ -33,10 +33,10 @@ static int mark_common(struct utile_space *space, int id)
 	return 0;
 }
 
-int utile_create_common(const char name[UTILE_NAME_MAX])
+int utile_create_common(enum utile_kind kind, const char name[UTILE_NAME_MAX])
 {
 	struct utile_cap_attr cap = {
-		.id = utile_create(UTILE_KIND_TILE, name),
+		.id = utile_create(kind, name),
 		.rights = UTILE_READ | UTILE_WRITE | UTILE_ALLOC | UTILE_OWN,
 	};
 	const struct utile_caps caps = { .begin = &cap, .end = &cap + 1 };
@@ -46,19 +46,22 @@ int utile_create_common(const char name[UTILE_NAME_MAX])
 	if (cap.id < 0)
 		return cap.id;
 
-	err = mark_common(space, cap.id) ?: utile_set_fork_mode(space, cap.id, UTILE_FORK_COPY) ?:
-	      utile_view_add(space, &caps, UTILE_PROCESS);
+	err = mark_common(space, cap.id);
+	/* A stack stays its thread's own. */
+	if (!err && kind == UTILE_KIND_TILE)
+		err = utile_set_fork_mode(space, cap.id, UTILE_FORK_COPY) ?:
+		      utile_view_add(space, &caps, UTILE_PROCESS);
 	if (err)
 		utile_kill(space, cap.id);
 	return err ?: cap.id;
 }
 
-static bool names_unfiltered(struct utile_space *space, int id)
+static bool names_common(struct utile_space *space, int id)
 {
 	struct utile_tile *tile = utile_find_tile(space, id);
 
 	/* An id that has been used and is gone will never name anything. */
-	return tile ? utile_is_unfiltered(space, tile) : id <= space->mm->utile_last_id;
+	return tile ? tile->common : id <= space->mm->utile_last_id;
 }
 
 /* For a call that a filter has not allowed. Only registers decide, so they cannot change. */
@@ -75,7 +78,6 @@ bool __utile_overrules_seccomp(const struct seccomp_data *call)
 
 	switch (call->args[1]) {
 	case UTILE_OP_CREATE_COMMON:
-	case UTILE_OP_CREATE_STACK:
 	case UTILE_OP_GET_ALTSTACK:
 	case UTILE_OP_TALLY:
 	case UTILE_OP_VERSION:
@@ -86,7 +88,7 @@ bool __utile_overrules_seccomp(const struct seccomp_data *call)
 	case UTILE_OP_MAP:
 	case UTILE_OP_UNLOCK:
 	case UTILE_OP_UNMAP:
-		return names_unfiltered(space, call->args[2]);
+		return names_common(space, call->args[2]);
 	default:
 		return false;
 	}

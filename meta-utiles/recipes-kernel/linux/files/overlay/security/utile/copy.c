@@ -44,17 +44,17 @@ static int copy_part(struct page *page, size_t offset, void __user *outside, siz
 	return left ? -EFAULT : 0;
 }
 
-/* After the copy, since the page may have become code during it. */
-static void put_sandbox_page(struct utile_space *space, struct page *page, unsigned long addr,
+/* Returns whether the page is code that has changed. It may have become code during the copy. */
+static bool put_sandbox_page(struct utile_space *space, struct page *page, unsigned long addr,
 			     bool written)
 {
 	struct utile_region *region;
 
 	guard(mutex)(&space->mutex);
-	region = utile_find_region(space, addr);
-	if (written && region && utile_page_allows(region, addr, UTILE_EXEC))
-		utile_sync_code(region, addr);
 	utile_put_page(space, page, addr);
+	region = written ? utile_find_region(space, addr) : NULL;
+	return region && utile_page_allows(region, addr, UTILE_EXEC) &&
+	       utile_clean_page(region, addr);
 }
 
 static int check_owner(struct utile_space *space, int id)
@@ -70,32 +70,33 @@ static bool is_user_range(u64 start, u64 len)
 
 int utile_copy(struct utile_space *space, int id, const struct utile_copy_attr *attr, bool in)
 {
+	bool stale = false;
 	size_t done, len;
+	int err = 0;
 
 	if (!attr->len)
 		return check_owner(space, id);
 	if (!is_user_range(attr->inside, attr->len) || !is_user_range(attr->outside, attr->len))
 		return -EFAULT;
 
-	for (done = 0; done < attr->len; done += len) {
+	for (done = 0; !err && done < attr->len; done += len) {
 		unsigned long addr = attr->inside + done;
 		struct page *page;
-		int err;
 
-		if (fatal_signal_pending(current))
-			return -EINTR;
-
-		page = get_sandbox_page(space, id, addr, in ? UTILE_WRITE : UTILE_READ);
-		if (IS_ERR(page))
-			return PTR_ERR(page);
+		page = fatal_signal_pending(current) ? ERR_PTR(-EINTR) :
+		       get_sandbox_page(space, id, addr, in ? UTILE_WRITE : UTILE_READ);
+		if (IS_ERR(page)) {
+			err = PTR_ERR(page);
+			break;
+		}
 
 		len = min_t(size_t, attr->len - done, PAGE_SIZE - offset_in_page(addr));
 		err = copy_part(page, offset_in_page(addr), u64_to_user_ptr(attr->outside) + done,
 				len, in);
-		put_sandbox_page(space, page, addr & PAGE_MASK, in);
-		if (err)
-			return err;
+		stale |= put_sandbox_page(space, page, addr & PAGE_MASK, in);
 		cond_resched();
 	}
-	return 0;
+	if (stale)
+		utile_arch_forget_code();
+	return err;
 }

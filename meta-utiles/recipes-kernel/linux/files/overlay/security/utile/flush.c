@@ -21,7 +21,7 @@ static bool may_flush(struct utile_tile *tile)
 	return !utile_arch_is_confined(current) && (utile_my_rights(tile) & UTILE_READ);
 }
 
-static int flush_tile_page(struct utile_space *space, unsigned long addr)
+static int flush_tile_page(struct utile_space *space, unsigned long addr, bool *stale)
 {
 	struct utile_region *region;
 
@@ -31,7 +31,7 @@ static int flush_tile_page(struct utile_space *space, unsigned long addr)
 	    !test_bit(utile_page_index(region, addr), region->mapped))
 		return -EFAULT;
 
-	utile_sync_code(region, addr & PAGE_MASK);
+	*stale |= utile_clean_page(region, addr & PAGE_MASK);
 	return 0;
 }
 
@@ -39,16 +39,19 @@ static int flush_tile_page(struct utile_space *space, unsigned long addr)
 int utile_flush_code(unsigned long start, unsigned long end,
 		     int (*flush_ordinary)(unsigned long start, unsigned long end))
 {
+	bool stale = false;
 	unsigned long next;
 	int err = 0;
 
 	for (; !err && start < end && !fatal_signal_pending(current); start = next) {
 		next = min(end, (start & PAGE_MASK) + PAGE_SIZE);
 		if (utile_arch_takes_fault(current->mm, start))
-			err = flush_tile_page(utile_current_space(), start);
+			err = flush_tile_page(utile_current_space(), start, &stale);
 		else
 			err = flush_ordinary(start, next);
 		cond_resched();
 	}
+	if (stale)
+		utile_arch_forget_code();
 	return err;
 }

@@ -7,7 +7,6 @@
 
 #include "account.h"
 #include "cache.h"
-#include "common.h"
 #include "memory.h"
 #include "pages.h"
 #include "region.h"
@@ -37,7 +36,7 @@ static int check_code(struct utile_space *space, struct utile_tile *tile, unsign
 	/* No thread runs a sandbox's code with its own rights, so lockdown has no say. */
 	if (!(prot & PROT_EXEC) || tile->kind == UTILE_KIND_SANDBOX)
 		return 0;
-	if (space->lockdown || utile_is_unfiltered(space, tile))
+	if (space->lockdown || tile->common)
 		return -EACCES;
 	return tile->cell ? -EOPNOTSUPP : 0;
 }

@@ -18,6 +18,7 @@
  * @user: The last thread to load a tile of the pack at a fault. Compared, never
  *	followed. Under the space's lock.
  * @turn_ends: when others may evict that tile while it is in use; likewise
+ * @wanted: another thread has waited since @user's turn began; likewise
  * @link: in the space's open packs, unless it is full; under the space's mutex
  * @used: a bit for each cell; likewise
  */
@@ -26,6 +27,7 @@ struct utile_pack {
 	struct utile_tile *visible;
 	const struct task_struct *user;
 	ktime_t turn_ends;
+	bool wanted;
 	struct list_head link;
 	DECLARE_BITMAP(used, UTILE_CELLS);
 };

@@ -241,13 +241,20 @@ static pte_t read_pte(const struct utile_region *region, unsigned long addr)
 	return pte;
 }
 
-/* Makes instruction fetches see what was written to the page at @addr, if anything was. */
-void utile_sync_code(const struct utile_region *region, unsigned long addr)
+/*
+ * Prepares the page at @addr to be run. Returns whether it may have been run
+ * before: if so, the caller ends with utile_arch_forget_code().
+ */
+bool utile_clean_page(const struct utile_region *region, unsigned long addr)
 {
 	pte_t pte = read_pte(region, addr);
 
-	if (!pte_none(pte))
-		utile_arch_sync_code(pte_page(pte));
+	if (pte_none(pte))
+		return false;
+
+	utile_arch_clean_page(pte_page(pte));
+	/* Making it executable later empties the instruction cache anyway. */
+	return region->prot[utile_page_index(region, addr)] & UTILE_EXEC;
 }
 
 /* Returns a reference to the page at @addr, which is mapped. */

@@ -16,7 +16,7 @@ void utile_rewrite_pages(struct utile_tile *tile, unsigned int limit);
 void utile_rewrite_range(struct utile_region *region, unsigned long first, unsigned long count);
 struct page *utile_get_page(struct utile_space *space, struct utile_region *region,
 			    unsigned long addr);
-void utile_sync_code(const struct utile_region *region, unsigned long addr);
+bool utile_clean_page(const struct utile_region *region, unsigned long addr);
 void utile_put_page(struct utile_space *space, struct page *page, unsigned long addr);
 unsigned long utile_wipe_pages(struct utile_region *region, unsigned long first,
 			       unsigned long count);

@@ -86,12 +86,14 @@ static int op_create(enum utile_kind kind, const char __user *uname)
 	return err ?: utile_create(kind, name);
 }
 
-static int op_create_common(const char __user *uname)
+static int op_create_common(const char __user *uname, unsigned long is_stack)
 {
 	char name[UTILE_NAME_MAX] = {};
 	int err = uname ? get_name(name, uname) : 0;
 
-	return err ?: utile_create_common(name);
+	if (is_stack > 1)
+		return -EINVAL;
+	return err ?: utile_create_common(is_stack ? UTILE_KIND_STACK : UTILE_KIND_TILE, name);
 }
 
 /* What sigaltstack() would say, which a program's seccomp filter may not allow. */
@@ -318,7 +320,7 @@ static const u8 op_args[] = {
 	[UTILE_OP_COPY_OUT] = 3,
 	[UTILE_OP_PROTECT_PAGES] = 3,
 	[UTILE_OP_REPORT] = 3,
-	[UTILE_OP_CREATE_COMMON] = 1,
+	[UTILE_OP_CREATE_COMMON] = 2,
 	[UTILE_OP_GET_ALTSTACK] = 0,
 	[UTILE_OP_TALLY] = 2,
 };
@@ -374,7 +376,7 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 	case UTILE_OP_CREATE_SANDBOX:
 		return op_create(UTILE_KIND_SANDBOX, (const char __user *)a);
 	case UTILE_OP_CREATE_COMMON:
-		return op_create_common((const char __user *)a);
+		return op_create_common((const char __user *)a, b);
 	case UTILE_OP_GET_ALTSTACK:
 		return op_get_altstack();
 	case UTILE_OP_RETURN:

@@ -64,12 +64,17 @@ void utile_arch_wipe_page(struct page *page)
 	kunmap_local(addr);
 }
 
-/* An instruction cache may be indexed by the user's address, so all of it has to go. */
-void utile_arch_sync_code(struct page *page)
+/* Puts what was written to the page where instruction fetches look for it. */
+void utile_arch_clean_page(struct page *page)
 {
 	void *addr = kmap_local_page(page);
 
 	__cpuc_flush_dcache_area(addr, PAGE_SIZE);
 	kunmap_local(addr);
+}
+
+/* An instruction cache may be indexed by the user's address, so all of it has to go. */
+void utile_arch_forget_code(void)
+{
 	__flush_icache_all();
 }

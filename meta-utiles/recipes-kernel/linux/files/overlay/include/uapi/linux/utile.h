@@ -63,7 +63,7 @@
 #define UTILE_OP_PROTECT_PAGES	42 /* id	map_attr	size		*/
 #define UTILE_OP_REPORT		43 /* id	system call	pc		*/
 /* Since version 4 */
-#define UTILE_OP_CREATE_COMMON	44 /* name or 0				id      */
+#define UTILE_OP_CREATE_COMMON	44 /* name or 0	1 for a stack		id      */
 #define UTILE_OP_GET_ALTSTACK	45 /*					flags   */
 #define UTILE_OP_TALLY		46 /* UTILE_TALLY_* signed change		*/
 

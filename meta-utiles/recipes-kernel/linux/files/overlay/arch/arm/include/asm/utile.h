@@ -110,7 +110,8 @@ void utile_arch_tag_slots(struct mm_struct *mm, unsigned long start, unsigned lo
 			  unsigned int domain);
 void utile_arch_untag_slots(struct mm_struct *mm, unsigned long start, unsigned long end);
 void utile_arch_wipe_page(struct page *page);
-void utile_arch_sync_code(struct page *page);
+void utile_arch_clean_page(struct page *page);
+void utile_arch_forget_code(void);
 
 static inline unsigned long utile_arch_link_register(const struct pt_regs *regs)
 {
