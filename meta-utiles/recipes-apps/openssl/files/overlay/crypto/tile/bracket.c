@@ -90,7 +90,7 @@ uintptr_t ossl_tile_run(OSSL_TILE *tile, unsigned int mode,
             result = invoke((void *)job);
         } else {
             state->on_stack = 1;
-            if (utile_call(invoke, (void *)job, 0, &result) < 0)
+            if (utile_call_common(invoke, (void *)job, 0, &result) < 0)
                 ossl_tile_raise("run on a private stack");
             state->on_stack = 0;
         }

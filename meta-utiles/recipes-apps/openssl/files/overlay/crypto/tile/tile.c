@@ -119,7 +119,7 @@ __attribute__((constructor)) static void apply_policy(void)
     /* The generators' state foretells the keys that they will make. */
     create_shared(OSSL_TILE_RANDOM, "openssl:random");
     /* A thread's first call needs more than the program's seccomp filter may allow. */
-    utile_call(nothing, NULL, 0, NULL);
+    utile_call_common(nothing, NULL, 0, NULL);
 }
 
 /* In a static program, another constructor may come here before ours. */
