@@ -150,10 +150,11 @@ def test_a_malformed_report_is_a_loss_and_blocks_nothing(
     assert (total(events, reason="rejected"), total(events, kind="violation")) == (3, 1)
 
 
+@pytest.mark.parametrize("answer", [refusal(413, "too-large"), Answer(413, b"<html>A proxy")])
 def test_a_report_that_is_too_large_is_split(
-    device: StandIn, middleman: Middleman, stored: Stored
+    device: StandIn, middleman: Middleman, stored: Stored, answer: Answer
 ) -> None:
-    middleman.handle = lambda r: refusal(413, "too-large") if len(r.events) > 7 else r.forward()
+    middleman.handle = lambda r: answer if len(r.events) > 7 else r.forward()
     device.record({"name": f"tile-{number}"} for number in range(40))
     device.start()
     assert total(stored(40), kind="violation") == 40

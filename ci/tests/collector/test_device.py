@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What needs the real kernel and systemd. The tests share one emulated device."""
 
+import json
 import re
 import socket
 import subprocess
@@ -101,6 +102,41 @@ def test_those_of_gates_and_sandboxes_arrive_with_their_names(member: Member) ->
     }
     log = member.device.sh("journalctl -o cat UTILES_TILE_KIND=gate")
     assert re.findall(r'forbidden system call (\d+) in gate \d+ "signer"', log) == ["2"]
+
+
+def test_no_secret_stays_in_the_collectors_memory(member: Member) -> None:
+    credential = member.device.read("/var/lib/utiles-collector/credential.json")
+    enrolled = json.loads(credential)["enrolled"]
+    (token,) = re.findall(r"token = (\S+)", member.device.sh("cat /boot/utiles-collector.conf"))
+
+    def is_found(text: str) -> bool:
+        member.device.write("/tmp/wanted", text.encode())
+        command = "utilectl verify --json utiles-collector --secret /tmp/wanted"
+        return json.loads(member.device.run(command.split()).stdout)["found"]
+
+    # The control comes from the same file as the secret.
+    assert is_found(enrolled["ca"][100:200])
+    assert not is_found(token)
+    # A report may be under way.
+    eventually(lambda: not is_found(enrolled["secret"]), "no copy of the secret", 120)
+
+
+def test_the_verdict_is_that_of_utilectl(member: Member) -> None:
+    def status() -> Event:
+        return json.loads(member.device.run(["utilectl", "status", "--json"]).stdout)
+
+    healthy = status()
+    assert (healthy["ok"], healthy["warnings"]) == (True, [])
+    # It is hardened, and has no policy.
+    member.device.sh(f"systemd-run --unit=stray sh -c 'sleep 900 | {SUBJECT} wait'")
+    try:
+        (process,) = eventually(lambda: status()["unprotected"], "the process", PATIENCE, 1)
+        (problem,) = process["problems"]
+        assert (process["exe"], problem["code"]) == (SUBJECT, "missing-policy")
+        sample = f'utiles_program_unprotected{{program="{SUBJECT}",cause="missing-policy"}} 1'
+        member.wait_until("cat /run/node-exporter/textfile/utiles-collector/*.prom", sample)
+    finally:
+        member.device.sh("systemctl stop stray")
 
 
 def test_node_exporter_listens_on_loopback_alone(member: Member) -> None:

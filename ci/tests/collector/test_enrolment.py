@@ -112,6 +112,18 @@ def test_a_revoked_device_needs_a_new_token_and_keeps_its_events(
     assert (new["violations"], total(dashboard.events(old["id"]), kind="violation")) == (1, 0)
 
 
+def test_the_settings_can_give_the_dashboard_a_new_address(
+    device: StandIn, dashboard: Dashboard, middleman: Middleman
+) -> None:
+    uid = device.enrol(dashboard.url, dashboard.new_token())
+    seen = middleman.once(bool, Request.forward)
+    device.configure(server=middleman.url)
+    device.violate()
+    device.start()
+    wait_for_violations(dashboard, uid, 1)
+    assert eventually(lambda: seen)
+
+
 def test_another_server_never_hears_the_secret(
     device: StandIn, dashboard: Dashboard, middleman: Middleman
 ) -> None:

@@ -11,6 +11,7 @@ from . import libutile_policy
 PROJECT = layout.CORE / "utiles-collector/utiles-collector"
 PTEST = "/usr/lib/utiles-collector/ptest"
 
+_VERDICT = layout.CORE / "utilectl/utilectl/verdict"
 _HEADERS = ("libcurl4-openssl-dev", "libjson-c-dev", "libsqlite3-dev", "libsystemd-dev")
 
 SERVICE = Meson(
@@ -18,6 +19,7 @@ SERVICE = Meson(
     PROJECT,
     options=["-Dtests=true"],
     needs=[libutile.LIBRARY, libutile_policy.LIBRARY, archive.Packages(*_HEADERS)],
+    also=[_VERDICT],
 )
 TIME64 = replace(
     SERVICE,
@@ -30,6 +32,7 @@ NATIVE = Meson(
     PROJECT,
     options=["-Db_sanitize=address,undefined"],
     needs=[libutile_policy.NATIVE],
+    also=[_VERDICT],
     native=True,
     host_packages=_HEADERS,
 )

@@ -13,15 +13,20 @@ CVE_PRODUCT = "utiles-collector"
 DEPENDS = "curl json-c libutile libutile-policy sqlite3 systemd"
 
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
-FILESEXTRAPATHS:prepend := "${THISDIR}:"
+FILESEXTRAPATHS:prepend := "${THISDIR}:${THISDIR}/../utilectl/utilectl:"
 
-SRC_URI = "file://utiles-collector"
+SRC_URI = "\
+    file://utiles-collector \
+    file://verdict;subdir=utiles-collector \
+"
 
 S = "${UNPACKDIR}/utiles-collector"
 
 inherit features_check pkgconfig systemd useradd utiles-meson-ptest
 
 REQUIRED_DISTRO_FEATURES = "systemd utiles"
+
+EXTRA_OEMESON = "-Dverdict_dir=verdict"
 
 SYSTEMD_SERVICE:${PN} = "utiles-collector.service"
 
@@ -39,7 +44,7 @@ do_install[postfuncs] += "utiles_protect_settings"
 # This task has meson install everything again.
 do_install_ptest_base[postfuncs] += "utiles_protect_settings"
 
-FILES:${PN} += "${nonarch_libdir}/sysusers.d ${nonarch_libdir}/tmpfiles.d"
+FILES:${PN} += "${nonarch_libdir}/sysusers.d ${nonarch_libdir}/tmpfiles.d ${nonarch_libdir}/utiles"
 CONFFILES:${PN} += "${sysconfdir}/utiles/collector.conf"
 
 RDEPENDS:${PN}-ptest += "systemd"

@@ -14,12 +14,16 @@
 char *file_read(const char *path, size_t limit, size_t *size)
 {
 	FILE *file = fopen(path, "re");
+	struct stat st;
 	size_t length;
 	char *text;
 	int error;
 
 	if (!file)
 		return NULL;
+	/* No more room than it needs, since the collector wipes all that it frees. */
+	if (fstat(fileno(file), &st) == 0 && st.st_size > 0 && st.st_size < (off_t)limit)
+		limit = st.st_size;
 	text = must(malloc(limit + 1));
 	length = fread(text, 1, limit + 1, file);
 	error = ferror(file) ? errno : 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api.h"
+#include "credential.h"
 
 #define WAIT_MAX_S 3600
 
@@ -16,7 +17,6 @@ static const struct {
 	{ 401, "unauthorized", VERDICT_UNAUTHORIZED },
 	{ 401, "revoked", VERDICT_UNAUTHORIZED },
 	{ 403, "bad-token", VERDICT_BAD_TOKEN },
-	{ 413, "too-large", VERDICT_TOO_LARGE },
 	{ 422, "partly-stored", VERDICT_PARTLY_STORED },
 };
 
@@ -32,6 +32,9 @@ static void read_refusal(long status, json_object *body, struct reply *reply)
 	json_object *error = get_member(body, "error", json_type_object);
 	const char *code = get_text(error, "code"), *message = get_text(error, "message");
 
+	/* A proxy's own refusal too, or the same report would be tried for ever. */
+	if (status == 413)
+		reply->verdict = VERDICT_TOO_LARGE;
 	if (!code || !message) {
 		set_error(reply->message, "an answer (status %ld) that is not a dashboard's",
 			  status);
@@ -56,7 +59,7 @@ static void call(const struct dashboard *dashboard, const char *route, const cha
 
 	request->url = url;
 	request->ca = dashboard->ca;
-	http_send(dashboard->curl, request, &answer);
+	http_send(dashboard->connections, request, &answer);
 	body = json_tokener_parse(answer.body);
 
 	*reply = (struct reply){
@@ -81,13 +84,23 @@ static void call(const struct dashboard *dashboard, const char *route, const cha
 	free(url);
 }
 
-static struct http_request post(const char *secret, json_object *body)
+static void call_as_device(const struct dashboard *dashboard, const char *route, const char *proof,
+			   struct http_request *request, struct reply *reply)
+{
+	char *secret = credential_secret(dashboard, reply);
+
+	request->secret = secret;
+	if (secret)
+		call(dashboard, route, proof, request, reply);
+	free(secret);
+}
+
+static struct http_request post(json_object *body)
 {
 	const char *text = object_text(body);
 
 	return (struct http_request){
 		.method = "POST",
-		.secret = secret,
 		.type = "application/json",
 		.body = text,
 		.size = strlen(text),
@@ -96,30 +109,28 @@ static struct http_request post(const char *secret, json_object *body)
 
 void api_enrol(const struct dashboard *dashboard, json_object *request, struct reply *reply)
 {
-	struct http_request http = post(NULL, request);
+	struct http_request http = post(request);
 
 	call(dashboard, "enrol", "device", &http, reply);
 }
 
-void api_report(const struct dashboard *dashboard, const char *secret, json_object *report,
-		struct reply *reply)
+void api_report(const struct dashboard *dashboard, json_object *report, struct reply *reply)
 {
-	struct http_request http = post(secret, report);
+	struct http_request http = post(report);
 
-	call(dashboard, "report", "stored", &http, reply);
+	call_as_device(dashboard, "report", "stored", &http, reply);
 }
 
-void api_metrics(const struct dashboard *dashboard, const char *secret,
-		 const struct http_answer *page, struct reply *reply)
+void api_metrics(const struct dashboard *dashboard, const struct http_answer *page,
+		 struct reply *reply)
 {
 	struct http_request http = {
 		.method = "PUT",
-		.secret = secret,
 		.type = "text/plain; version=0.0.4",
 		.body = page->body,
 		.size = page->size,
 		.gzip = page->gzip,
 	};
 
-	call(dashboard, "metrics", NULL, &http, reply);
+	call_as_device(dashboard, "metrics", NULL, &http, reply);
 }

@@ -7,9 +7,11 @@
 #include "object.h"
 
 struct dashboard {
-	CURL *curl;
+	CURLSH *connections;
 	const char *url;
 	const char *ca;
+	/* The address at enrolment, which the settings may have changed to @url since. */
+	const char *enrolled_at;
 };
 
 enum verdict {
@@ -31,9 +33,8 @@ struct reply {
 };
 
 void api_enrol(const struct dashboard *dashboard, json_object *request, struct reply *reply);
-void api_report(const struct dashboard *dashboard, const char *secret, json_object *report,
-		struct reply *reply);
-void api_metrics(const struct dashboard *dashboard, const char *secret,
-		 const struct http_answer *page, struct reply *reply);
+void api_report(const struct dashboard *dashboard, json_object *report, struct reply *reply);
+void api_metrics(const struct dashboard *dashboard, const struct http_answer *page,
+		 struct reply *reply);
 
 #endif /* API_H */

@@ -23,13 +23,12 @@ static void read_fields(struct credential *credential)
 {
 	json_object *enrolled = get_member(credential->file, "enrolled", json_type_object);
 
-	credential->server = get_text(enrolled, "server");
+	credential->server = get_text(enrolled, "secret") ? get_text(enrolled, "server") : NULL;
 	credential->ca = get_text(enrolled, "ca");
-	credential->secret = credential->server ? get_text(enrolled, "secret") : NULL;
 	credential->device = get_text(enrolled, "device");
 }
 
-int credential_load(struct credential *credential, char error[MESSAGE_MAX])
+static int load_with_secrets(struct credential *credential, char error[MESSAGE_MAX])
 {
 	char *text = file_read(paths.credential, FILE_MAX, NULL);
 	int64_t version;
@@ -54,6 +53,35 @@ int credential_load(struct credential *credential, char error[MESSAGE_MAX])
 	return 0;
 }
 
+int credential_load(struct credential *credential, char error[MESSAGE_MAX])
+{
+	if (load_with_secrets(credential, error) < 0)
+		return -1;
+	json_object_object_del(credential->file, "pending");
+	if (get_member(credential->file, "enrolled", json_type_object))
+		json_object_object_del(get_member(credential->file, "enrolled", json_type_object),
+				       "secret");
+	return 0;
+}
+
+/* The command "enrol" may just have replaced the file, with a secret for another dashboard. */
+char *credential_secret(const struct dashboard *dashboard, struct reply *reply)
+{
+	struct credential credential;
+	char *secret = NULL;
+
+	*reply = (struct reply){ .verdict = VERDICT_TRY_AGAIN };
+	if (load_with_secrets(&credential, reply->message) < 0)
+		return NULL;
+	if (credential.server && strcmp(credential.server, dashboard->enrolled_at) == 0)
+		secret = must(strdup(
+			get_text(get_member(credential.file, "enrolled", json_type_object), "secret")));
+	else
+		set_error(reply->message, "the device's enrolment has just changed");
+	credential_free(&credential);
+	return secret;
+}
+
 void credential_free(struct credential *credential)
 {
 	json_object_put(credential->file);
@@ -62,44 +90,47 @@ void credential_free(struct credential *credential)
 
 static int save(struct credential *credential, struct reply *reply)
 {
-	read_fields(credential);
 	if (file_replace(paths.credential, object_text(credential->file), 0600) == 0)
 		return 0;
 	*reply = (struct reply){ .verdict = VERDICT_TRY_AGAIN };
 	return FAIL(reply->message, "cannot write %s: %m", paths.credential);
 }
 
-/* Enough to know a token again, and far too little to rebuild it from. */
-static void mark_token(const char *token, char mark[MARK_SIZE])
+uint64_t token_mark(const char *token)
 {
-	(void)snprintf(mark, MARK_SIZE, "%016" PRIx64, hash_text(HASH_START, token));
+	return hash_text(HASH_START, token);
 }
 
-bool credential_used_token(const struct credential *credential, const char *token)
+static void write_mark(uint64_t mark, char text[MARK_SIZE])
+{
+	(void)snprintf(text, MARK_SIZE, "%016" PRIx64, mark);
+}
+
+bool credential_used_token(const struct credential *credential, uint64_t mark)
 {
 	json_object *used = get_member(credential->file, "used_tokens", json_type_array);
-	char mark[MARK_SIZE];
+	char text[MARK_SIZE];
 
-	mark_token(token, mark);
+	write_mark(mark, text);
 	for (size_t i = 0; i < array_length(used); i++) {
 		const char *item = json_object_get_string(json_object_array_get_idx(used, i));
 
-		if (item && strcmp(item, mark) == 0)
+		if (item && strcmp(item, text) == 0)
 			return true;
 	}
 	return false;
 }
 
-static void note_token(struct credential *credential, const char *token)
+static void note_token(struct credential *credential, uint64_t mark)
 {
 	json_object *used = get_member(credential->file, "used_tokens", json_type_array);
-	char mark[MARK_SIZE];
+	char text[MARK_SIZE];
 
-	if (credential_used_token(credential, token))
+	if (credential_used_token(credential, mark))
 		return;
-	mark_token(token, mark);
+	write_mark(mark, text);
 	append(used ? used : put(credential->file, "used_tokens", array_new()),
-	       json_object_new_string(mark));
+	       json_object_new_string(text));
 }
 
 static void put_board_fact(json_object *request, const char *key, const char *file)
@@ -138,8 +169,8 @@ static void ask_with_new_secret(struct credential *credential, const struct dash
 		ask(credential, "pending", dashboard, request, reply);
 }
 
-void credential_enrol(struct credential *credential, const struct dashboard *dashboard,
-		      const char *token, const char *name, struct reply *reply)
+static void enrol(struct credential *credential, const struct dashboard *dashboard,
+		  const char *token, const char *name, struct reply *reply)
 {
 	json_object *request = object_new();
 	struct utsname host;
@@ -150,7 +181,6 @@ void credential_enrol(struct credential *credential, const struct dashboard *das
 	put_board_fact(request, "model", "/sys/firmware/devicetree/base/model");
 	put_board_fact(request, "serial", "/sys/firmware/devicetree/base/serial-number");
 
-	*reply = (struct reply){ .verdict = VERDICT_TRY_AGAIN };
 	if (!ask(credential, "pending", dashboard, request, reply) &&
 	    !ask(credential, "enrolled", dashboard, request, reply))
 		ask_with_new_secret(credential, dashboard, request, reply);
@@ -164,8 +194,20 @@ void credential_enrol(struct credential *credential, const struct dashboard *das
 		put_text(enrolled, "ca", dashboard->ca);
 		put(credential->file, "enrolled", enrolled);
 		json_object_object_del(credential->file, "pending");
-		note_token(credential, token);
+		note_token(credential, token_mark(token));
 		save(credential, reply);
 	}
 	json_object_put(request);
+}
+
+void credential_enrol(const struct dashboard *dashboard, const char *token, const char *name,
+		      struct reply *reply)
+{
+	struct credential credential;
+
+	*reply = (struct reply){ .verdict = VERDICT_TRY_AGAIN };
+	if (load_with_secrets(&credential, reply->message) < 0)
+		return;
+	enrol(&credential, dashboard, token, name, reply);
+	credential_free(&credential);
 }

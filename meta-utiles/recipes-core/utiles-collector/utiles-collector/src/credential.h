@@ -5,12 +5,11 @@
 
 #include "api.h"
 
-/* A text is NULL until the device has enrolled. */
+/* All but the secret, which is read for each request. A text is NULL until the device has enrolled. */
 struct credential {
 	json_object *file;
 	const char *server;
 	const char *ca;
-	const char *secret;
 	const char *device;
 };
 
@@ -18,15 +17,20 @@ struct credential {
 int credential_load(struct credential *credential, char error[MESSAGE_MAX]);
 void credential_free(struct credential *credential);
 
-/* Whether this device has enrolled with @token before. */
-bool credential_used_token(const struct credential *credential, const char *token);
+/* Returns the secret for @dashboard, to be freed at once, or NULL and a @reply that says why not. */
+char *credential_secret(const struct dashboard *dashboard, struct reply *reply);
+
+/* Enough to know a token again, and far too little to rebuild it from. */
+uint64_t token_mark(const char *token);
+
+/* Whether this device has enrolled with that token before. */
+bool credential_used_token(const struct credential *credential, uint64_t mark);
 
 /*
  * Enrols and saves the result. A device that @dashboard knows already stays the same device; one
  * that it has revoked becomes a new one. Until it succeeds, an earlier enrolment stays in force.
- * Afterwards @credential may differ from the file, so free it.
  */
-void credential_enrol(struct credential *credential, const struct dashboard *dashboard,
-		      const char *token, const char *name, struct reply *reply);
+void credential_enrol(const struct dashboard *dashboard, const char *token, const char *name,
+		      struct reply *reply);
 
 #endif /* CREDENTIAL_H */

@@ -40,7 +40,8 @@ void handover_free(struct handover *handover)
 
 bool handover_is_done(const struct handover *handover, const struct credential *credential)
 {
-	return credential->secret && credential_used_token(credential, handover->request.token) &&
+	return credential->server &&
+	       credential_used_token(credential, token_mark(handover->request.token)) &&
 	       strcmp(credential->server, handover->request.server) == 0 &&
 	       strcmp(credential->ca ? credential->ca : "", handover->ca ? handover->ca : "") == 0;
 }

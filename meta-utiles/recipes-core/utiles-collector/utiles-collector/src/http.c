@@ -105,8 +105,22 @@ static void explain(CURLcode code, const char *detail, char error[MESSAGE_MAX])
 		set_error(error, "%s", detail);
 }
 
-void http_send(CURL *curl, const struct http_request *request, struct http_answer *answer)
+CURLSH *http_connections_new(void)
 {
+	CURLSH *connections = must(curl_share_init());
+
+	curl_share_setopt(connections, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+	curl_share_setopt(connections, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+	return connections;
+}
+
+/*
+ * A handle's buffers keep the last request, with its secret, so each request has its own handle.
+ * With HTTP/2 the connection would have such buffers too.
+ */
+void http_send(CURLSH *connections, const struct http_request *request, struct http_answer *answer)
+{
+	CURL *curl = must(curl_easy_init());
 	struct curl_slist *headers = headers_for(request);
 	char detail[CURL_ERROR_SIZE] = "";
 	struct curl_header *encoding;
@@ -114,6 +128,8 @@ void http_send(CURL *curl, const struct http_request *request, struct http_answe
 	CURLcode code;
 
 	*answer = (struct http_answer){ .body = must(strdup("")) };
+	curl_easy_setopt(curl, CURLOPT_SHARE, connections);
+	curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "utiles-collector/" VERSION);
@@ -143,6 +159,6 @@ void http_send(CURL *curl, const struct http_request *request, struct http_answe
 	} else {
 		explain(code, detail, answer->error);
 	}
-	curl_easy_reset(curl);
+	curl_easy_cleanup(curl);
 	curl_slist_free_all(headers);
 }

@@ -37,6 +37,9 @@ struct http_answer {
 /* Returns the certificates in @file, to be freed. */
 char *http_read_ca(const char *file, char error[MESSAGE_MAX]);
 
-void http_send(CURL *curl, const struct http_request *request, struct http_answer *answer);
+/* What one thread keeps between its requests. Free it with curl_share_cleanup(). */
+CURLSH *http_connections_new(void);
+
+void http_send(CURLSH *connections, const struct http_request *request, struct http_answer *answer);
 
 #endif /* HTTP_H */

@@ -91,17 +91,15 @@ static int set_server(struct config *config, const char *url, char error[MESSAGE
 
 static int enrol_with(const struct config *config, const char *ca, char error[MESSAGE_MAX])
 {
-	struct dashboard dashboard = { NULL, config->server, ca };
-	struct credential credential;
+	struct dashboard dashboard = { .url = config->server, .ca = ca };
 	struct reply reply;
 	char *device;
 
-	if (become_owner_of_state(error) < 0 || credential_load(&credential, error) < 0)
+	if (become_owner_of_state(error) < 0)
 		return -1;
-	dashboard.curl = must(curl_easy_init());
-	credential_enrol(&credential, &dashboard, config->token, config->name, &reply);
-	curl_easy_cleanup(dashboard.curl);
-	credential_free(&credential);
+	dashboard.connections = http_connections_new();
+	credential_enrol(&dashboard, config->token, config->name, &reply);
+	curl_share_cleanup(dashboard.connections);
 	if (reply.verdict != VERDICT_DONE)
 		return FAIL(error, "cannot enrol with %s: %s", config->server, reply.message);
 	/* Otherwise the service would go on to enrol where the provisioning file said. */

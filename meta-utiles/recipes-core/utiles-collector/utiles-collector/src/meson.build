@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+verdict_dir = '..' / get_option('verdict_dir')
+
 executable('utiles-collector',
   'api.c',
   'batch.c',
@@ -20,12 +22,15 @@ executable('utiles-collector',
   'system.c',
   'textfile.c',
   'uplink.c',
+  'wipe.c',
+  verdict_dir / 'facts.c',
+  verdict_dir / 'rules.c',
   # utiles-provision compiles these too, so that it accepts only what the collector will.
   '../common/file.c',
   '../common/log.c',
   '../common/syntax.c',
   '../common/url.c',
-  include_directories: '../common',
+  include_directories: ['../common', verdict_dir],
   dependencies: [
     dependency('json-c', version: '>= 0.15'),
     dependency('libcurl', version: '>= 7.84'),

@@ -17,7 +17,7 @@ static struct http_answer newest;
 static void *run(void *unused)
 {
 	const struct http_request request = { .method = "GET", .url = source, .gzip = true };
-	CURL *curl = must(curl_easy_init());
+	CURLSH *connections = http_connections_new();
 	bool failing = false;
 
 	for (;;) {
@@ -29,7 +29,7 @@ static void *run(void *unused)
 		wanted = false;
 		pthread_mutex_unlock(&lock);
 
-		http_send(curl, &request, &page);
+		http_send(connections, &request, &page);
 		if (page.status && page.status != 200)
 			set_error(page.error, "status %ld", page.status);
 		if (page.status != 200 && !failing)

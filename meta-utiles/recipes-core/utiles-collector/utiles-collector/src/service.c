@@ -18,6 +18,7 @@
 #include "store.h"
 #include "textfile.h"
 #include "uplink.h"
+#include "wipe.h"
 
 /* The spool is on flash: the first violation is stored at once, and then one batch a second. */
 #define STORE_EVERY_MS      1000
@@ -161,7 +162,7 @@ int service_run(const char *config_file)
 
 	/* A slip in the settings must not cost events, nor send them to the wrong place. */
 	if (configured) {
-		uplink_start(&config);
+		uplink_start(&config, config_file);
 	} else {
 		char *safe = printable(config_error, "");
 
@@ -169,6 +170,9 @@ int service_run(const char *config_file)
 		sd_notifyf(0, "STATUS=not reporting: %s", safe);
 		free(safe);
 	}
+	free(config.token);
+	config.token = NULL;
+	wipe_stack();
 	sd_notify(0, "READY=1");
 	loop(signals, wake, config.interval_s * 1000);
 }

@@ -9,6 +9,7 @@
 #include "fields.h"
 #include "state.h"
 #include "store.h"
+#include "verdict.h"
 
 #define TILES_PER_PROCESS 64
 #define PROC_FILE_MAX     65536
@@ -21,6 +22,7 @@ static const char *const counter_keys[] = {
 struct listing {
 	json_object *items;
 	size_t most;
+	struct verdicts verdicts;
 };
 
 static void read_stats(const struct utile_record *record, void *state)
@@ -42,6 +44,8 @@ static int64_t trouble(json_object *process)
 {
 	json_object *counters = get_member(process, "counters", json_type_object);
 
+	if (array_length(get_member(process, "problems", json_type_array)))
+		return INT64_MAX;
 	return get_number(counters, "evictions", 0) + get_number(counters, "violations", 0);
 }
 
@@ -56,22 +60,56 @@ static size_t calmest(json_object *processes)
 	return found;
 }
 
+static void add_process(struct listing *listing, json_object *process, const struct facts *facts)
+{
+	if (facts)
+		verdict_describe(facts, process);
+	append(listing->items, process);
+	if (array_length(listing->items) > listing->most)
+		json_object_array_del_idx(listing->items, calmest(listing->items), 1);
+}
+
 static void read_process(const struct utile_record *record, void *data)
 {
 	struct listing *listing = data;
+	int64_t pid = field_number(record, "pid");
 	json_object *process;
 
-	if (field_number(record, "pid") < 0)
+	if (pid < 0)
 		return;
-	process = append(listing->items, object_new());
+	process = object_new();
 	copy_numbers(process, record, (const char *const[]){ "pid", "uid", NULL });
 	copy_texts(process, record,
 		   (const char *const[]){ "comm", "exe", "violation", "policy", NULL });
 	put_text(process, "policy_text", utile_record_text(record, "policy_text"));
 	copy_flag(process, record, "lockdown");
 	copy_numbers(put(process, "counters", object_new()), record, counter_keys);
-	if (array_length(listing->items) > listing->most)
-		json_object_array_del_idx(listing->items, calmest(listing->items), 1);
+	add_process(listing, process, verdicts_find(&listing->verdicts, pid));
+}
+
+static void add_processes(json_object *state, struct listing *listing)
+{
+	struct verdicts *verdicts = &listing->verdicts;
+
+	if (verdicts_read(verdicts, paths.securityfs, paths.root))
+		put_number(state, "unprotected", (int64_t)verdicts_count_unprotected(verdicts));
+	for_each_record("processes", read_process, listing);
+
+	/* The kernel has no record of a process that has not applied its policy. */
+	for (size_t i = 0; i < verdicts->count; i++) {
+		const struct facts *facts = &verdicts->all[i];
+		json_object *process;
+
+		if (facts->listed)
+			continue;
+		process = object_new();
+		put_number(process, "pid", (int64_t)facts->pid);
+		put_number(process, "uid", (int64_t)facts->uid);
+		put_text(process, "comm", facts->comm);
+		put_text(process, "exe", facts->exe);
+		add_process(listing, process, facts);
+	}
+	verdicts_free(verdicts);
 }
 
 struct tile_listing {
@@ -209,7 +247,7 @@ static void add_spool(json_object *state)
 static json_object *summary(size_t most)
 {
 	json_object *state = object_new();
-	struct listing policies = { put(state, "policies", array_new()), most };
+	struct listing policies = { .items = put(state, "policies", array_new()), .most = most };
 
 	put_flag(state, "supported", for_each_record("stats", read_stats, state));
 	utile_policy_list(paths.root, paths.root ? UTILE_POLICY_ANY_OWNER : 0, read_policy,
@@ -225,13 +263,13 @@ json_object *state_summary(void)
 json_object *state_read(size_t most)
 {
 	json_object *state = summary(most);
-	struct listing processes = { put(state, "processes", array_new()), most };
+	struct listing processes = { .items = put(state, "processes", array_new()), .most = most };
 	struct utsname system;
 
 	uname(&system);
 	put_text(state, "kernel", system.release);
 	put_text(state, "collector", VERSION);
-	for_each_record("processes", read_process, &processes);
+	add_processes(state, &processes);
 	add_tiles(processes.items, 2 * most);
 	add_cpu(state);
 	add_memory(state);

@@ -10,6 +10,7 @@
 #include "store.h"
 #include "textfile.h"
 #include "uplink.h"
+#include "verdict.h"
 
 #define PROGRAMS_MAX 256
 
@@ -124,6 +125,46 @@ static void write_programs(FILE *out)
 	json_object_put(programs);
 }
 
+static void count_problems(json_object *counts, const struct facts *facts)
+{
+	json_object *verdict = object_new(), *problems;
+
+	verdict_describe(facts, verdict);
+	problems = get_member(verdict, "problems", json_type_array);
+	for (size_t i = 0; i < array_length(problems); i++) {
+		char *labels = labels_of((const char *const[]){
+			"program", facts->exe ? facts->exe : facts->comm,
+			"cause", get_text(json_object_array_get_idx(problems, i), "code"), NULL });
+		int64_t count = get_number(counts, labels, 0);
+
+		if (count || json_object_object_length(counts) < PROGRAMS_MAX)
+			put_number(counts, labels, count + 1);
+		free(labels);
+	}
+	json_object_put(verdict);
+}
+
+static void write_verdicts(FILE *out)
+{
+	static const char name[] = "utiles_program_unprotected";
+	struct verdicts verdicts;
+	json_object *counts;
+
+	if (!verdicts_read(&verdicts, paths.securityfs, paths.root))
+		return;
+	single(out, "utiles_unprotected_processes",
+	       "Processes that are not protected as their policy says.",
+	       (int64_t)verdicts_count_unprotected(&verdicts));
+	counts = object_new();
+	for (size_t i = 0; i < verdicts.count; i++)
+		count_problems(counts, &verdicts.all[i]);
+	declare(out, name, "Those processes, by program and cause.");
+	json_object_object_foreach(counts, labels, count)
+		sample(out, name, labels, json_object_get_int64(count));
+	json_object_put(counts);
+	verdicts_free(&verdicts);
+}
+
 static void write_kernel(FILE *out, json_object *counters)
 {
 	single(out, "utiles_kernel_supported", "Whether the kernel has tiles.", counters != NULL);
@@ -189,6 +230,7 @@ void textfile_write(void)
 
 	write_kernel(out, get_member(state, "counters", json_type_object));
 	write_programs(out);
+	write_verdicts(out);
 	write_policies(out, get_member(state, "policies", json_type_array));
 	write_collector(out);
 	json_object_put(state);

@@ -14,6 +14,7 @@
 #include "state.h"
 #include "store.h"
 #include "uplink.h"
+#include "wipe.h"
 
 #define TICK_MS          1000
 #define BACK_OFF_MIN_MS  1000
@@ -24,6 +25,10 @@
 
 struct uplink {
 	const struct config *config;
+	/* The token of the settings is read from here again when it is needed. */
+	const char *config_file;
+	bool has_token;
+	uint64_t token_mark;
 	struct dashboard dashboard;
 	struct credential credential;
 	struct stat credential_file; /* when it was loaded */
@@ -104,7 +109,7 @@ static int64_t failed(struct uplink *up, const char *what, const struct reply *r
 
 static bool has_new_token(const struct uplink *up)
 {
-	return up->config->token && !credential_used_token(&up->credential, up->config->token);
+	return up->has_token && !credential_used_token(&up->credential, up->token_mark);
 }
 
 static int64_t report_failed(struct uplink *up, const struct reply *reply)
@@ -140,7 +145,7 @@ static bool send_events(struct uplink *up)
 	if (!store_next(&parcel, up->most_events))
 		return false;
 	count = array_length(get_member(parcel.report, "events", json_type_array));
-	api_report(&up->dashboard, up->credential.secret, parcel.report, &reply);
+	api_report(&up->dashboard, parcel.report, &reply);
 
 	if (reply.verdict == VERDICT_TOO_LARGE && count > 1) {
 		up->most_events = count / 2;
@@ -167,7 +172,7 @@ static void send_state(struct uplink *up)
 
 	put(report, "state", state_read(up->most_processes));
 	put(report, "boot", store_running_boot());
-	api_report(&up->dashboard, up->credential.secret, report, &reply);
+	api_report(&up->dashboard, report, &reply);
 	json_object_put(report);
 
 	if (reply.verdict == VERDICT_TOO_LARGE && up->most_processes) {
@@ -191,7 +196,7 @@ static void send_metrics(struct uplink *up)
 
 	if (!relay_take(&page))
 		return;
-	api_metrics(&up->dashboard, up->credential.secret, &page, &reply);
+	api_metrics(&up->dashboard, &page, &reply);
 	if (reply.verdict != VERDICT_DONE && !up->metrics_failing)
 		log_warning("cannot send node exporter's metrics: %s", reply.message);
 	up->metrics_failing = reply.verdict != VERDICT_DONE;
@@ -202,7 +207,7 @@ static bool enrol(struct uplink *up, const char *token)
 {
 	struct reply reply;
 
-	credential_enrol(&up->credential, &up->dashboard, token, up->config->name, &reply);
+	credential_enrol(&up->dashboard, token, up->config->name, &reply);
 	if (reply.verdict == VERDICT_DONE) {
 		log_info("enrolled with %s as device %s", up->dashboard.url, reply.device);
 		up->refused = false;
@@ -210,10 +215,27 @@ static bool enrol(struct uplink *up, const char *token)
 	} else {
 		up->next_events_ms = up->next_state_ms = failed(up, "enrol with", &reply);
 	}
-	/* A change that we made is no reason to try again, but one that was not saved must go. */
+	/* A change that we made is no reason to try again. */
 	(void)stat(paths.credential, &up->credential_file);
 	credential_free(&up->credential);
 	return reply.verdict == VERDICT_DONE;
+}
+
+/* The settings may have changed since the start, and a token goes only to its own dashboard. */
+static void enrol_from_settings(struct uplink *up)
+{
+	struct reply reply = { .verdict = VERDICT_TRY_AGAIN };
+	struct config now;
+	int result = config_load(&now, up->config_file, reply.message);
+
+	if (result == 0 && (!now.token || token_mark(now.token) != up->token_mark ||
+			    strcmp(now.server, up->dashboard.url) != 0))
+		result = FAIL(reply.message, "the settings have changed; restart the collector");
+	if (result == 0)
+		enrol(up, now.token);
+	else
+		up->next_events_ms = up->next_state_ms = failed(up, "enrol with", &reply);
+	config_free(&now);
 }
 
 /* The command "enrol" replaces the file while we run. */
@@ -234,7 +256,7 @@ static int refresh_credential(struct uplink *up, char error[MESSAGE_MAX])
 
 static bool is_enrolled_there(const struct uplink *up)
 {
-	return up->credential.secret && strcmp(up->credential.server, up->dashboard.url) == 0;
+	return up->credential.server && strcmp(up->credential.server, up->dashboard.url) == 0;
 }
 
 /*
@@ -279,13 +301,14 @@ static bool prepare(struct uplink *up)
 		set_status(up, LOG_ERR, format_text("not reporting: %s", error));
 		return false;
 	}
-	if (!up->credential.secret && !has_new_token(up)) {
+	if (!up->credential.server && !has_new_token(up)) {
 		set_status(
 			up, LOG_INFO,
 			must(strdup("not enrolled with a dashboard; events stay on this device")));
 		return false;
 	}
 	up->dashboard.url = config->server ? config->server : up->credential.server;
+	up->dashboard.enrolled_at = up->credential.server;
 	up->dashboard.ca = !up->ca && is_enrolled_there(up) ? up->credential.ca : up->ca;
 	return true;
 }
@@ -313,7 +336,7 @@ static bool work(struct uplink *up)
 	if (has_new_token(up) && (up->refused || !is_enrolled_there(up))) {
 		if (uptime_ms() < up->next_events_ms)
 			return false;
-		enrol(up, up->config->token);
+		enrol_from_settings(up);
 		return true;
 	}
 	if (uptime_ms() >= up->next_events_ms)
@@ -332,19 +355,26 @@ static void *run(void *arg)
 	struct pollfd wake = { .fd = wake_fd, .events = POLLIN };
 	eventfd_t count;
 
-	for (;;)
-		if (!work(arg) && poll(&wake, 1, TICK_MS) > 0)
+	for (;;) {
+		bool more = work(arg);
+
+		wipe_stack();
+		if (!more && poll(&wake, 1, TICK_MS) > 0)
 			eventfd_read(wake_fd, &count);
+	}
 	return NULL;
 }
 
-void uplink_start(const struct config *config)
+void uplink_start(const struct config *config, const char *config_file)
 {
 	static struct uplink up;
 
 	up = (struct uplink){
 		.config = config,
-		.dashboard.curl = must(curl_easy_init()),
+		.config_file = config_file,
+		.has_token = config->token,
+		.token_mark = config->token ? token_mark(config->token) : 0,
+		.dashboard.connections = http_connections_new(),
 		.most_events = SPOOL_REPORT_MAX,
 		.most_processes = STATE_PROCESSES_MAX,
 		.interval_ms = USUAL_INTERVAL_S * INT64_C(1000),

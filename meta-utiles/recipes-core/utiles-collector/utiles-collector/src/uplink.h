@@ -7,7 +7,8 @@
 
 #include "config.h"
 
-void uplink_start(const struct config *config);
+/* Keeps @config, but not its token, which it reads from @config_file when it has to enrol. */
+void uplink_start(const struct config *config, const char *config_file);
 
 /* Says that there may be something to send. Harmless if the thread was not started. */
 void uplink_wake(void);
