@@ -139,6 +139,15 @@ def test_the_verdict_is_that_of_utilectl(member: Member) -> None:
         member.device.sh("systemctl stop stray")
 
 
+def test_sshd_is_protected(member: Member) -> None:
+    member.device.sh("systemd-run --unit=visitor sh -c 'sleep 900 | nc 127.0.0.1 22'")
+    try:
+        member.wait_until("utilectl process sshd || :", "Verdict:     protected")
+        assert "openssl:keys" in member.device.sh("utilectl process sshd")
+    finally:
+        member.device.sh("systemctl stop visitor")
+
+
 def test_node_exporter_listens_on_loopback_alone(member: Member) -> None:
     member.wait_until("netstat -ltn", ":9100")
     assert re.findall(r"(\S+):9100", member.device.sh("netstat -ltn")) == ["127.0.0.1"]

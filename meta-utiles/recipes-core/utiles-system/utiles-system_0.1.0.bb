@@ -21,9 +21,11 @@ inherit features_check meson systemd
 
 REQUIRED_DISTRO_FEATURES = "systemd utiles-device"
 
+EXTRA_OEMESON = "-Dsshd_helpers=${libexecdir}/sshd-session,${libexecdir}/sshd-auth"
+
 SYSTEMD_SERVICE:${PN} = "utiles-firewall.service utiles-sshd.socket utiles-storage.service"
 
-FILES:${PN} += "/boot /data ${nonarch_libdir}/sysctl.d ${systemd_unitdir}"
+FILES:${PN} += "/boot /data ${nonarch_libdir}/sysctl.d ${nonarch_libdir}/utiles ${systemd_unitdir}"
 
 RDEPENDS:${PN} += "\
     ${VIRTUAL-RUNTIME_base-utils} \

@@ -7,6 +7,16 @@ install_data('sshd-keygen', install_dir: libexec, install_mode: 'rwxr-xr-x')
 configure_file(input: 'sshd_config.in', output: '@BASENAME@', configuration: paths, install_dir: etc)
 install_emptydir(etc / 'sshd_config.d')
 
+foreach program : [paths['sbindir'] / 'sshd'] + get_option('sshd_helpers')
+  configure_file(
+    input: 'policy.conf.in',
+    output: program.split('/')[-1] + '.conf',
+    configuration: {'program': program},
+    install_dir: 'lib/utiles/policy.d',
+    install_mode: 'rw-r--r--',
+  )
+endforeach
+
 # From version 256, systemd would offer more ways in, with OpenSSH's own configuration.
 install_symlink(
   'systemd-ssh-generator',
