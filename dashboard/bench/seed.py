@@ -3,7 +3,17 @@
 
 import sqlalchemy as sa
 
-from utiles_dashboard import clock, credentials, grouping, ingest, policies, protocol, schema
+from utiles_dashboard import (
+    clock,
+    credentials,
+    drift,
+    grouping,
+    ingest,
+    names,
+    protocol,
+    recount,
+    schema,
+)
 from utiles_dashboard.clock import DAY, HOUR
 from utiles_dashboard.database import Database
 
@@ -23,6 +33,7 @@ def _devices(db: Database, devices: int) -> None:
     rows = [
         {"uid": fleet.uid(n), "secret_hash": credentials.digest(fleet.secret(n))}
         | {"name": f"device-{n:05}", "model": "simulated", "serial": str(n)}
+        | {"sort_key": names.sort_key(f"device-{n:05}")}
         | {"enrolled": clock.now() - SPAN, "silent_after": 0}
         for n in range(1, devices + 1)
     ]
@@ -34,7 +45,7 @@ def _devices(db: Database, devices: int) -> None:
             for n in range(first, min(first + 100, devices + 1))
         ]
         ingest.store(db, deliveries)
-    policies.mark_drift(db)
+    drift.mark_drift(db)
 
 
 def _sites(connection: sa.Connection) -> None:
@@ -67,11 +78,11 @@ def _statements(is_sqlite: bool, devices: int, events: int) -> list[str]:
             'worker', 'no-right', 'user', 'signal', '8c1f0e5a77d2b934' FROM picked""",
         f"""INSERT INTO site_buckets SELECT site_id, {HOUR}, {hour}, count(*)
             FROM events WHERE site_id > 0 GROUP BY 1, 3""",
-        """INSERT INTO site_devices SELECT site_id, device_id, fault_id
-            FROM (SELECT DISTINCT site_id, device_id FROM events) pairs
-            JOIN sites ON sites.id = site_id""",
-        f"""INSERT INTO site_images SELECT site_id, '1.' || ((site_id - 1) % {images}),
-            sum(violations), min(time), max(time) FROM site_buckets GROUP BY site_id""",
+        """INSERT INTO sightings
+            SELECT device_id, site_id, image, fault_id, count(*), min(time), max(time)
+            FROM events JOIN sites ON sites.id = site_id GROUP BY 1, 2, 3, 4""",
+        """INSERT INTO device_images SELECT DISTINCT device_id, image FROM sightings WHERE true
+            ON CONFLICT DO NOTHING""",
         """INSERT INTO fleet_buckets SELECT site_id % 8, step, time, sum(violations), 0, 1000
             FROM site_buckets GROUP BY 1, 2, 3 ON CONFLICT DO NOTHING""",
         f"""INSERT INTO device_buckets SELECT id, {HOUR}, time, 7, 0, 9900, 100, 50, 1, 4, 1, 4
@@ -90,17 +101,10 @@ def fill(db: Database, devices: int, events: int) -> None:
             connection.execute(sa.text(statement))
         for index in schema.events.indexes:
             index.create(connection)
-        # Too few events leave some sites without any.
-        connection.exec_driver_sql(
-            "DELETE FROM sites WHERE id NOT IN (SELECT site_id FROM site_images)"
-        )
-        connection.exec_driver_sql(
-            "DELETE FROM faults WHERE id NOT IN (SELECT fault_id FROM sites)"
-        )
         if not db.is_sqlite:
             connection.exec_driver_sql("ANALYZE")
-        for fault in connection.scalars(sa.select(schema.faults.c.id)).all():
-            grouping.recount(connection, fault)
+        recount.faults(connection, connection.scalars(sa.select(schema.faults.c.id)).all())
+        recount.images(connection)
     if not db.is_sqlite:
         # As autovacuum would have done over those 30 days.
         with db.read() as connection:

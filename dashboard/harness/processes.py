@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 COMMAND = (sys.executable, "-m", "utiles_dashboard")
 # Only a failure waits this long.
 PATIENCE_S = 120
+# So that it contacts nothing but the dashboard. Playwright turns off the rest.
+CHROMIUM_FLAGS = ("--disable-gpu", "--disable-quic", "--disable-sync")
 
 
 def wait_for(attempt: Callable[[], Result | None]) -> Result:

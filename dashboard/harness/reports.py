@@ -52,6 +52,11 @@ def process(pid: int = 412, exe: str = HTTPD, policy: str = ENFORCE, **counters:
     }
 
 
+def unprotected(exe: str = HTTPD, code: str = "keys-outside") -> Json:
+    problem = {"code": code, "cause": "A key is in ordinary memory.", "cure": "Set keys = process."}
+    return process(exe=exe) | {"protected": False, "problems": [problem], "keys_outside": 1}
+
+
 def state(*processes: Json, **changes: Any) -> Json:
     """By default, what is installed is what runs."""
     counters = {"processes": len(processes)}

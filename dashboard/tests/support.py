@@ -12,7 +12,7 @@ from flask.testing import FlaskClient
 from werkzeug.test import TestResponse
 
 from harness.reports import Json
-from utiles_dashboard import clock, credentials, housekeeping
+from utiles_dashboard import clock, credentials, enrolment, housekeeping
 from utiles_dashboard.web.context import Services
 
 PASSWORD = "correct horse battery"
@@ -40,7 +40,7 @@ def words(response: TestResponse) -> str:
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.text)).split())
 
 
-def submit(client: FlaskClient, path: str, **form: str) -> TestResponse:
+def submit(client: FlaskClient, path: str, **form: str | list[str]) -> TestResponse:
     (token,) = set(re.findall(r'name="csrf_token" value="([^"]+)"', client.get("/login").text))
     return client.post(path, data=form | {"csrf_token": token})
 
@@ -70,18 +70,21 @@ class Dashboard:
     def names(self, **query: Any) -> list[str]:
         return [device["name"] for device in self.api("devices", **query)["devices"]]
 
-    def set_state(self, fault: int, state: str, **more: bool) -> None:
-        body = {"state": state, **more}
-        response = self.client.patch(f"/api/v1/faults/{fault}", json=body, headers=self.admin)
-        assert response.status_code == 200, response.text
+    def change(self, method: str, path: str, **body: Any) -> Any:
+        response = self.client.open(f"/api/v1/{path}", method=method, json=body, headers=self.admin)
+        assert response.status_code in (200, 201), response.text
+        return response.get_json()
 
-    def enrol(self, token: str, secret: str, name: str = "pump") -> TestResponse:
-        body = {"token": token, "secret": secret, "name": name}
+    def set_state(self, fault: int, state: str, **more: bool) -> None:
+        self.change("PATCH", f"faults/{fault}", state=state, **more)
+
+    def enrol(self, token: str, secret: str, name: str = "pump", serial: str = "") -> TestResponse:
+        body = {"token": token, "secret": secret, "name": name, "serial": serial}
         return self.client.post("/api/v1/device/enrol", json=body)
 
-    def device(self, name: str = "pump", image: str = "1.0") -> "Device":
+    def device(self, name: str = "pump", image: str = "1.0", serial: str = "") -> "Device":
         secret = secrets.token_hex(32)
-        answer = self.enrol(credentials.create_token(self.db, clock.HOUR, 1), secret, name)
+        answer = self.enrol(credentials.create_token(self.db, clock.HOUR, 1), secret, name, serial)
         return Device(self, answer.get_json()["device"], secret, image)
 
     def browser(self, role: str = "admin") -> FlaskClient:
@@ -132,6 +135,10 @@ class Device:
     def send_metrics(self, page: bytes) -> TestResponse:
         headers = bearer(self.secret)
         return self.dashboard.client.put("/api/v1/device/metrics", data=page, headers=headers)
+
+    def remove(self) -> None:
+        enrolment.revoke(self.dashboard.db, self.uid, by="ann")
+        enrolment.remove(self.dashboard.db, self.uid)
 
     def details(self) -> Json:
         return dict(self.dashboard.api(f"devices/{self.uid}"))

@@ -32,7 +32,7 @@ def browser() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         path = shutil.which("chromium")
         assert path, "chromium is not on PATH"
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=processes.CHROMIUM_FLAGS)
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def visit(browser: Browser, new_settings: NewSettings, start: Start) -> Iterator
     urls: list[str] = []
     with (
         processes.serve(f"--data={dashboard.settings.data}", "--workers=1") as server,
-        browser.new_context(base_url=server.url) as context,
+        browser.new_context(base_url=server.url, timezone_id="Asia/Tokyo") as context,
     ):
         page = context.new_page()
         page.set_default_timeout(PATIENCE_MS)
@@ -58,7 +58,7 @@ def visit(browser: Browser, new_settings: NewSettings, start: Start) -> Iterator
         page.keyboard.type(f"{PASSWORD}\n")
         expect(page.get_by_role("heading", name="Fleet")).to_be_visible()
         yield Visit(page, dashboard, server)
-    assert [error for error in errors if "net::ERR_" not in error] == []
+    assert [error for error in errors if not re.search("net::ERR_|status of 400", error)] == []
     assert all(url.startswith(server.url) for url in urls)
 
 
@@ -114,6 +114,55 @@ def test_by_keyboard(visit: Visit) -> None:
     expect(page).to_have_url("/login")
 
 
+def test_triage_while_the_page_updates(visit: Visit) -> None:
+    page, device = visit.page, visit.dashboard.device()
+    device.send(violation(1), violation(2), violation(3, access="write"))
+    page.goto("/faults")
+    expect(page.get_by_role("button", name="Apply to selected")).to_be_hidden()
+    page.get_by_label("Select all on this page").check()
+    device.send(violation(4))
+    expect(page.locator("tbody tr")).to_have_count(4)
+    expect(page.get_by_text("3 selected")).to_be_visible()
+    page.get_by_role("button", name="Apply to selected").click()
+    expect(page.get_by_text("Resolved 3 faults")).to_be_visible()
+
+    page.get_by_label("State").select_option("all")
+    page.get_by_role("button", name="Apply", exact=True).click()
+    expect(page.locator("tbody tr")).to_have_count(4)
+    page.go_back()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.get_by_label("State")).to_have_value("")
+
+    page.locator("tbody a").click()
+    expect(page.locator(".stat").last).to_contain_text("JST")
+    page.get_by_label("Note").fill("Half typed")
+    page.get_by_role("heading", level=1).select_text()
+    expect(page.get_by_role("button", name="Paused")).to_be_visible()
+    device.send(violation(4, count=76))
+    page.get_by_role("button", name="Paused").click()
+    expect(page.locator(".stat").first).to_contain_text("77")
+    expect(page.get_by_label("Note")).to_have_value("Half typed")
+
+
+def test_forms_that_hand_out_secrets(visit: Visit) -> None:
+    page = visit.page
+    page.goto("/settings")
+    page.get_by_label("Name").first.fill("vic")
+    page.get_by_role("button", name="Add user").dblclick()
+    password = page.locator(".secret pre").inner_text()
+    page.reload()
+    expect(page.locator(".secret pre")).to_have_text(password)
+
+    page.goto("/provision")
+    page.get_by_label("Dashboard's address").fill("http://fleet.example.org")
+    page.get_by_role("button", name="Download").click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.get_by_label("Dashboard's address").fill("https://fleet.example.org")
+    with page.expect_download():
+        page.get_by_role("button", name="Download").click()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
 def test_light_dark_and_a_phone(visit: Visit) -> None:
     page = visit.page
     device = visit.dashboard.device("a-long-name-" * 8)
@@ -126,10 +175,11 @@ def test_light_dark_and_a_phone(visit: Visit) -> None:
     page.get_by_role("button", name="Switch between light and dark").click()
 
     page.set_viewport_size({"width": 360, "height": 740})
-    too_wide = """[...document.querySelectorAll("html, .card, .top nav")]
+    too_wide = """[...document.querySelectorAll("html, .heading, .card, .top nav")]
         .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.innerText)"""
     paths = ("/", "/faults", "/faults/1", "/devices", f"/devices/{device.uid}", "/policies")
-    for path in (*paths, "/settings", "/provision"):
+    settings = (f"/settings{tab}" for tab in ("", "/enrolments", "/notifications", "/audit"))
+    for path in (*paths, *settings, "/images", "/provision"):
         page.goto(path)
         expect(page.locator("body")).to_have_css("background-color", light)
         assert page.evaluate(too_wide) == [], path

@@ -40,6 +40,11 @@ def test_users(dashboard: Dashboard) -> None:
     assert dashboard.client.get("/settings").status_code == 200
     assert signs_in(run(dashboard, "user password ann --generate-password"))
     assert not signs_in(PASSWORD)
+    assert "already a user ann" in run(dashboard, "user add Ann --generate-password", status=1)
+    run(dashboard, "user add vic --generate-password")
+    for command in ("user role ann viewer", "user remove ann"):
+        assert "the last admin" in run(dashboard, command, status=1)
+    run(dashboard, "user role VIC admin")
     assert "ann" in run(dashboard, "user list")
     run(dashboard, "user remove ann")
     assert "no such user" in run(dashboard, "user remove ann", status=1)
@@ -53,13 +58,40 @@ def test_keys_tokens_and_devices(dashboard: Dashboard) -> None:
     assert dashboard.app.test_client().get("/metrics", headers=key).status_code == 401
 
     assert "s, m, h, d" in run(dashboard, "token create --expires 5", status=2)
-    token = run(dashboard, "token create --expires 2d --uses 1 --note line-3")
+    token = run(
+        dashboard, "token create --expires 2d --uses 1 --note line-3 --group Hall --tag A,b"
+    )
     uid = dashboard.enrol(token, "a" * 64).get_json()["device"]
     assert "used up" in run(dashboard, "token list")
     run(dashboard, f"device rename {uid} valve")
+    run(dashboard, f"device label {uid} --tag c --untag a")
+    assert run(dashboard, "device list --tag c").endswith("Hall   b,c")
     assert "revoke the device before" in run(dashboard, f"device remove {uid}", status=1)
     run(dashboard, f"device revoke {uid}")
     assert f"{uid}  valve  revoked" in run(dashboard, "device list")
+    log = [(each["actor"], each["action"]) for each in dashboard.api("audit")["audit"]]
+    assert log[0] == ("the command line", f"revoked device {uid}")
+
+
+def test_a_mistyped_data_directory_is_not_made(tmp_path: Path) -> None:
+    for command in (
+        f"backup {tmp_path}/file",
+        "token create",
+        "provision - --device-url https://a",
+    ):
+        for data in (tmp_path / "typo", tmp_path):
+            result = CliRunner().invoke(cli.main, f"{command} --data {data}")
+            assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+            assert "is not a dashboard's data directory" in result.output
+
+
+def test_restoring_needs_a_stopped_server(plain: Dashboard, tmp_path: Path) -> None:
+    run(plain, f"backup {tmp_path}/file")
+    command = f"restore {tmp_path}/file --data {tmp_path}/new"
+    with processes.serve(f"--data={tmp_path}/new", "--workers=1") as server:
+        urllib.request.urlopen(f"{server.url}/healthz").close()
+        assert "stop it first" in CliRunner().invoke(cli.main, command).output
+    assert CliRunner().invoke(cli.main, command).exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,9 @@ def test_a_sandboxs_code_is_in_no_file(plain: Dashboard) -> None:
     plain.device().send(inside(pc=None, lr=None))
     page = words(plain.browser("viewer").get("/faults/1"))
     assert "(unknown code) tried to read outside the sandbox zlib" in page
+    assert "no debug file can name it" in page
+    assert "symbols upload" not in page
+    assert len(plain.faults(q="tried to read outside")) == 1
 
 
 def test_a_bad_number_is_a_counted_loss(plain: Dashboard) -> None:

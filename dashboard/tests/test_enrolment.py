@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.reports import violation
+from harness.reports import process, state, violation
 from utiles_dashboard import clock, credentials, enrolment, schema
 
-from .support import Clock, Dashboard, bearer, error
+from .support import Clock, Dashboard, bearer, error, submit, words
 
 A, B = "a" * 64, "b" * 64
 
@@ -33,6 +33,10 @@ def test_a_bad_token_says_what_is_wrong(dashboard: Dashboard, time: Clock) -> No
         response = dashboard.enrol(token, B)
         assert error(response) == (403, "bad-token")
         assert status in response.text
+    dashboard.enrol(tokens["expired"], B)
+    refused = {(r["cause"], r["name"], r["count"]) for r in dashboard.api("refusals")["refusals"]}
+    assert len(refused) == 4
+    assert ("the enrolment token is expired (token 3)", "pump", 2) in refused
     assert error(dashboard.enrol(tokens["expired"], "short")) == (400, "malformed")
 
 
@@ -58,10 +62,12 @@ def test_revoking_stops_one_device_only(dashboard: Dashboard) -> None:
     assert error(dashboard.enrol(token, bad.secret)) == (401, "revoked")
     good.send(violation())
     assert (dashboard.names(), dashboard.names(status="revoked")) == (["good"], ["bad"])
+    assert dashboard.names(fault=1) == ["bad", "good"]
+    assert [r["device"] for r in dashboard.api("refusals")["refusals"]] == [bad.uid]
 
     enrolment.remove(dashboard.db, bad.uid)
     assert dashboard.names(status="all") == ["good"]
-    assert dashboard.faults()[0]["devices"] == 1
+    assert [(f["count"], f["devices"]) for f in dashboard.faults()] == [(1, 1)]
     assert [event["device"] for event in dashboard.events("violation")] == [good.uid]
 
 
@@ -87,3 +93,60 @@ def test_no_secret_is_stored(plain: Dashboard) -> None:
     for secret in (token, key, A):
         assert secret not in dump
         assert credentials.digest(secret) in dump
+
+
+def test_a_revoked_board_cannot_use_its_token_again(dashboard: Dashboard) -> None:
+    batch, admin = credentials.create_token(dashboard.db, clock.HOUR, 10), dashboard.browser()
+    uid = dashboard.enrol(batch, A, serial="a1").get_json()["device"]
+    assert "Revoke the token too" in admin.get(f"/devices/{uid}").text
+    submit(admin, f"/devices/{uid}/revoke")
+    assert error(dashboard.enrol(batch, B, serial="a1")) == (403, "bad-token")
+    assert "This board has been revoked" in words(admin.get("/settings/enrolments"))
+    assert dashboard.enrol(batch, "c" * 64, serial="a2").status_code == 201
+    fresh = credentials.create_token(dashboard.db, clock.HOUR, 1)
+    assert dashboard.enrol(fresh, B, serial="a1").status_code == 201
+
+
+def test_a_reflashed_board_keeps_its_history(dashboard: Dashboard, time: Clock) -> None:
+    old, admin = dashboard.device("valve", serial="a1"), dashboard.browser()
+    old.send(violation(count=2), state=state(process()))
+    dashboard.change("PATCH", "devices", ids=[old.uid], group="Hall")
+    time.advance(clock.HOUR)
+    new = dashboard.device("raspberrypi", "2.0", serial="a1")
+    sent = new.report(violation(count=3), state=state(process(77)))
+    new.post(sent)
+    assert dashboard.names() == ["raspberrypi", "valve"]
+    assert "raspberrypi may be valve" in words(admin.get("/settings/enrolments"))
+
+    assert submit(admin, f"/devices/{new.uid}/rejoin").location == f"/devices/{old.uid}"
+    assert new.post(sent).get_json()["duplicates"] == 1
+    assert error(old.post(old.report())) == (401, "unauthorized")
+    joined = old.details()
+    assert [joined[key] for key in ("name", "group", "image", "violations")] == [
+        "valve",
+        "Hall",
+        "2.0",
+        5,
+    ]
+    assert (joined["state"]["processes"][0]["pid"], sum(joined["series"]["violations"])) == (77, 5)
+    assert [(f["count"], f["devices"]) for f in dashboard.faults()] == [(5, 1)]
+
+    # A board that still reports is not the one that has just enrolled.
+    impostor = dashboard.device(serial="a1")
+    time.advance(clock.SECOND)
+    new.send()
+    assert submit(admin, f"/devices/{impostor.uid}/rejoin").status_code == 409
+
+
+def test_two_boards_with_one_secret_are_noticed(dashboard: Dashboard) -> None:
+    device = dashboard.device()
+    first = device.report()
+    device.post(first)
+    device.reboot("1.0")
+    device.send()
+    device.post(first | {"boot": first["boot"] | {"clock": "synced"}})
+    assert not dashboard.names(status="cloned")
+    device.post(first)
+    device.send()
+    assert dashboard.names(status="cloned") == ["pump"]
+    assert len(dashboard.events("cloned")) == 1

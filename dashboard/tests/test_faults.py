@@ -2,10 +2,12 @@
 import csv
 import io
 
+import pytest
+
 from harness.reports import violation
 from utiles_dashboard import clock
 
-from .support import Clock, Dashboard, error
+from .support import Clock, Dashboard, error, submit, words
 
 
 def test_a_fault_knows_its_devices_and_first_image(dashboard: Dashboard, time: Clock) -> None:
@@ -94,3 +96,68 @@ def test_exports_hold_every_match_as_text(plain: Dashboard) -> None:
     rows = list(csv.DictReader(io.StringIO(response.text)))
     assert [row["tile_name"] for row in rows] == ["'" + name] * 120
     assert [fault["tile_name"] for fault in plain.faults(export="json", q="sum")] == [name] * 120
+
+
+def test_search_ignores_case_in_any_script(dashboard: Dashboard) -> None:
+    escape = violation(access="exec", cause="syscall", syscall=11)
+    dashboard.device("Ölpumpe ΟΔΟΣ").send(violation(tile_name="Ключ.(é)"), escape)
+    for word, matches in (("ключ.(É)", 1), ("КЛЮЧ", 1), ("ключ..é", 0), ("Forbidden 11", 1)):
+        assert len(dashboard.faults(q=word)) == matches, word
+    assert dashboard.names(q="ölPUMPE οδος") == ["Ölpumpe ΟΔΟΣ"]
+
+
+@pytest.mark.parametrize(
+    "images", [("1.9.0", "1.10.0"), ("2.0-rc1", "2.0"), ("kiosk-1.4", "kiosk-1.5"), ("9", "10")]
+)
+def test_a_fault_dates_from_the_earliest_release(
+    plain: Dashboard, time: Clock, images: tuple[str, str]
+) -> None:
+    for image in reversed(images):
+        plain.device(image=image).send(violation())
+        time.advance(clock.MINUTE)
+    assert plain.faults()[0]["first_image"] == images[0]
+
+
+def test_triage_in_bulk_with_notes(dashboard: Dashboard, time: Clock) -> None:
+    device, admin = dashboard.device(), dashboard.browser()
+    device.send(*(violation(n, tile_name="key" if n else "heap") for n in range(30)))
+    heap = dashboard.faults(q="heap")[0]["id"]
+    submit(admin, "/faults?q=key", state="ignored", everything="on")
+    assert [fault["id"] for fault in dashboard.faults(state="unresolved")] == [heap]
+    submit(admin, "/faults", state="resolved", id=[str(heap)], note="Fixed.\r\nSee <b>log</b>")
+    assert submit(admin, "/faults", state="resolved").status_code == 400
+    time.advance(clock.SECOND)
+    device.send(violation(0, tile_name="heap"), violation(1, tile_name="key"))
+    counts = {"open": 0, "regressed": 1, "resolved": 0, "ignored": 29}
+    assert dashboard.api("fleet")["faults"] == counts
+    assert dashboard.client.get("/metrics", headers=dashboard.admin).text.count('fault="') == 1
+
+    dashboard.change("PATCH", "faults", ids=[heap], note="Again")
+    history = [(e["kind"], e["text"]) for e in dashboard.api(f"faults/{heap}")["history"]]
+    assert history == [
+        ("resolved", "Fixed.\nSee <b>log</b>"),
+        ("regressed", "1.0"),
+        ("note", "Again"),
+    ]
+    assert "admin resolved it Fixed. See <b>log</b>" in words(admin.get(f"/faults/{heap}"))
+    assert (
+        "2,000 characters" in submit(admin, "/faults/1/state", state="note", note="x" * 2001).text
+    )
+
+
+def test_images_are_compared_by_share(dashboard: Dashboard) -> None:
+    devices = [dashboard.device(image="1.0") for _ in range(4)]
+    for device in devices:
+        device.send()
+    devices[0].send(violation(count=900))
+    for device in devices[:2]:
+        device.reboot("1.1")
+        device.send(violation())
+    shares = [(i["devices"], i["of_devices"]) for i in dashboard.api("faults/1")["images"]]
+    assert shares == [(1, 4), (2, 2)]
+    viewer = dashboard.browser("viewer")
+    assert "100%2 of 2 25%1 of 4" in words(viewer.get("/images"))
+    for device in devices:
+        device.reboot("1.1")
+        device.send()
+    assert '<option value="1.0"' in viewer.get("/faults").text

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from harness import processes
 from harness.reports import AUDIT, Json, process, state, violation
-from utiles_dashboard import clock, enrolment, fleet, grouping, ingest, protocol
+from utiles_dashboard import clock, enrolment, fleet, ingest, protocol, rations
 from utiles_dashboard.group_commit import GroupCommit
 
 from .support import Clock, Dashboard, Device
@@ -77,7 +77,7 @@ def test_devices_in_one_transaction_stay_apart(dashboard: Dashboard, time: Clock
     repeated = old.report(violation(1, count=2), state=state(process()))
     old.post(repeated)
     new.send(state=state(process()))
-    enrolment.revoke(dashboard.db, revoked.uid, "ann")
+    enrolment.revoke(dashboard.db, revoked.uid, by="ann")
     time.advance(clock.MINUTE)
 
     later = old.report(violation(2, time_ms=0), state=state(process(hits=5)))
@@ -103,7 +103,8 @@ def test_devices_in_one_transaction_stay_apart(dashboard: Dashboard, time: Clock
 def test_each_device_keeps_its_own_ration(
     dashboard: Dashboard, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(grouping, "NEW_SITES_PER_DAY", 2)
+    monkeypatch.setattr(rations, "SHARED_SITES", 2)
+    monkeypatch.setattr(rations, "OWN_SITES", 1)
     noisy, other = dashboard.device(), dashboard.device()
     group = [
         delivery(noisy, noisy.report(*map(violation, range(9)))),

@@ -10,9 +10,9 @@ from typing import Any
 import pytest
 import sqlalchemy as sa
 
-from harness.reports import Json, address, process, state, violation
-from utiles_dashboard import clock, grouping, series
-from utiles_dashboard.web import context
+from harness.reports import HTTPD, Json, address, process, state, unprotected, violation
+from utiles_dashboard import clock, health, rations, series
+from utiles_dashboard.web import context, prometheus
 
 from .conftest import Start
 from .support import Clock, Dashboard, Device, error, words
@@ -58,16 +58,17 @@ def test_reports_that_race_are_counted_once(dashboard: Dashboard, start: Start) 
     assert [(fault["count"], fault["devices"]) for fault in dashboard.faults()] == [(4, 4)] * 20
 
 
+def disk_full(*_: object) -> None:
+    raise sa.exc.OperationalError("", None, OSError("disk full"))
+
+
 def test_a_failed_report_leaves_nothing(
     dashboard: Dashboard, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    def fail(*_: object) -> None:
-        raise sa.exc.OperationalError("", None, OSError("disk full"))
-
     device = dashboard.device()
     report = device.report(violation())
     with monkeypatch.context() as patch:
-        patch.setattr(series.Sums, "write", fail)
+        patch.setattr(series.Sums, "write", disk_full)
         response = device.post(report)
     assert error(response) == (503, "busy")
     assert response.headers["Retry-After"]
@@ -162,7 +163,7 @@ def _mutations(value: Any) -> Iterator[Any]:
 
 def test_no_value_causes_a_server_error(dashboard: Dashboard) -> None:
     device = dashboard.device()
-    one = process(hits=1, misses=1, evictions=1)
+    one = unprotected() | process(hits=1, misses=1, evictions=1)
     one["tiles"] = one["tiles"][:1]
     loss = {"kind": "loss", "count": 1, "reason": "spool"}
     report = device.report(violation(count=1, last_ms=1, lr=address(1)), loss, state=state(one))
@@ -190,13 +191,70 @@ def test_bytes_that_are_not_text_are_escaped(dashboard: Dashboard) -> None:
 def test_one_device_cannot_flood_the_faults(
     dashboard: Dashboard, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(grouping, "NEW_SITES_PER_DAY", 3)
+    monkeypatch.setattr(rations, "SHARED_SITES", 3)
+    monkeypatch.setattr(rations, "OWN_SITES", 2)
     noisy = dashboard.device()
     for first in (0, 10):
         noisy.send(*(violation(offset) for offset in range(first, first + 10)))
     assert sorted(fault["count"] for fault in dashboard.faults()) == [1, 1, 1, 17]
     dashboard.device().send(violation(tile_name="real"))
-    assert len(dashboard.faults(q="real")) == 1
+    noisy.send(violation(exe="/bin/other", tile_name="real"))
+    assert [fault["exe"] for fault in dashboard.faults(q="real")] == ["/bin/other", HTTPD]
+    assert [fault["exe"] for fault in dashboard.faults(q="too many")] == [HTTPD]
+
+    monkeypatch.setattr(prometheus, "_FAULTS_SHOWN", 3)
+    page = dashboard.client.get("/metrics", headers=dashboard.admin).text
+    assert page.count('tile="real"') == 2
+    monkeypatch.setattr(rations, "PROGRAMS", 2)
+    noisy.send(*(violation(exe=f"/tmp/{n}") for n in range(5)))
+    assert [fault["count"] for fault in dashboard.faults(q="too many programs")] == [5]
+
+
+def test_numbered_tiles_are_one_fault(dashboard: Dashboard) -> None:
+    device = dashboard.device()
+    device.send(violation(tile_name="conn-0"), violation(2, tile_name="ed25519"))
+    assert {fault["tile_name"] for fault in dashboard.faults()} == {"conn-0", "ed25519"}
+    for first in (1, 500, 1000):
+        device.send(*(violation(tile_name=f"conn-{n}") for n in range(first, first + 499)))
+    device.send(*(violation(3, tile_name=f"tls:{n}") for n in ("0x7f3a", "9be01c44", "17")))
+    counts = {fault["tile_name"]: fault["count"] for fault in dashboard.faults()}
+    assert counts == {"conn-*": 1498, "ed25519": 1, "tls:*": 3}
+    assert dashboard.events("violation")[-1]["tile_name"] == "tls:17"
+
+
+def test_joiners_are_kept_where_scripts_need_them(plain: Dashboard) -> None:
+    names = ["پمپ\u200cبزرگ", "👩\u200d🔧"]
+    for name in (*names, "pu\u200dmp"):
+        plain.device(name)
+    assert set(plain.names()) == {*names, "pu\\u200dmp"}
+
+
+def test_health_fails_while_reports_cannot_be_stored(
+    dashboard: Dashboard, time: Clock, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def status() -> int:
+        time.advance(health.TRIAL_EVERY)
+        return dashboard.client.get("/healthz").status_code
+
+    def read_only(connection: Any, *_: object) -> None:
+        connection.execute(statement)
+
+    device, engine = dashboard.device(), dashboard.db.engine
+    statement = "PRAGMA query_only = ON"
+    if not dashboard.db.is_sqlite:
+        statement = "SET default_transaction_read_only = ON"
+    assert status() == 200
+    sa.event.listen(engine, "checkout", read_only)
+    assert (status(), dashboard.names()) == (503, ["pump"])
+    sa.event.remove(engine, "checkout", read_only)
+    engine.dispose()
+    assert status() == 200
+
+    with monkeypatch.context() as patch:
+        patch.setattr(series.Sums, "write", disk_full)
+        assert (device.post(device.report()).status_code, status()) == (503, 503)
+    device.send()
+    assert status() == 200
 
 
 def test_the_rate_limit_is_for_each_device(plain: Dashboard, time: Clock) -> None:

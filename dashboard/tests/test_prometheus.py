@@ -49,6 +49,7 @@ def test_the_dashboard_s_own_metrics(dashboard: Dashboard, time: Clock) -> None:
     assert of("silent") == {"silent": 1}
     assert of(name) == {
         **dict.fromkeys(("not_enforcing", "thrashing_processes", "drifting_policies"), 1),
+        "unprotected_program": 1,
         "violations_total": 3,
         "lost_events_total": 2,
         "last_loss_timestamp_seconds": time.now // 1000,
@@ -104,6 +105,9 @@ def test_prometheus_discovers_scrapes_and_alerts(
                 processes.wait_for(lambda: query(up, "device_name") == expected)
                 loads = processes.wait_for(lambda: query("node_load1", "instance"))
                 assert loads == {fresh.uid: "0.5"}
+                assert query(f'node_load1{{utiles_device="{fresh.uid}"}}', "device") == {
+                    "eth0": "0.5"
+                }
                 processes.wait_for(lambda: "UtilesNewFault" in query("ALERTS", "alertname"))
             finally:
                 running.terminate()

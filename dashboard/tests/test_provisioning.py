@@ -3,6 +3,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from utiles_dashboard import credentials, tls
+from utiles_dashboard import credentials, serving, tls
 
 from .conftest import NewSettings, Start
 from .support import Dashboard, submit, words
@@ -162,3 +163,38 @@ def test_an_empty_fleet_points_to_the_page(plain: Dashboard) -> None:
     assert 'href="/provision"' in admin.get("/").text
     assert "utiles-dashboard provision" in words(viewer.get("/"))
     assert "need HTTPS" in words(admin.get("/provision"))
+
+
+def test_the_command_uses_the_certificate_that_is_served(plain: Dashboard, tmp_path: Path) -> None:
+    tls.self_signed(plain.settings.tls, ["fleet.example.org"])
+    new, _ = tls.self_signed(tmp_path / "new", ["fleet.example.org"])
+    serving.remember(replace(plain.settings, tls_cert=new, port=8080, device_port=8443))
+    printed = run(plain, f"provision - --device-url {URL}")
+    assert certificates(printed.encode()) == certificates(new.read_bytes())
+    for url, cause in (
+        ("https://fleet.example.org:8080", "no TLS on port 8080"),
+        ("https://other.example.org:8443", "the certificate is for fleet.example.org"),
+    ):
+        assert cause in run(plain, f"provision - --device-url {url}", status=1)
+    assert "No such file" in run(plain, f"provision {tmp_path}/a/b --device-url {URL}", status=1)
+    assert tokens(plain) == 1
+
+
+def test_the_form_offers_only_an_address_that_it_accepts(
+    new_settings: NewSettings, start: Start
+) -> None:
+    def offered(**settings: object) -> str:
+        dashboard = start(new_settings("sqlite"), **settings)
+        tls.self_signed(dashboard.settings.tls, ["127.0.0.1", "fleet.example.org"])
+        page = dashboard.browser().get("/provision").text
+        return str(re.findall(r'name="url" value="([^"]*)"', page)[0])
+
+    assert offered() == offered(device_port=8443) == ""
+    assert offered(device_port=8443, self_signed=True) == URL
+
+
+def test_shown_commands_name_the_certificate(new_settings: NewSettings, start: Start) -> None:
+    dashboard = start(new_settings("sqlite"), self_signed=True)
+    tls.self_signed(dashboard.settings.tls, ["localhost"])
+    page = words(dashboard.browser().get("https://localhost/settings"))
+    assert "--url https://localhost --ca-file cert.pem" in page

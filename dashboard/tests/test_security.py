@@ -12,6 +12,7 @@ from .conftest import NewSettings, Start
 from .support import PASSWORD, Clock, Dashboard, bearer, submit, words
 
 PUBLIC = {"/healthz", "/login", "/static/<path:filename>"}
+FOR_ADMINS = ("/settings", "/provision", "/api/v1/symbols", "/api/v1/refusals", "/api/v1/audit")
 OWN_ACCOUNT = {"/account", "/logout"}
 
 
@@ -48,7 +49,7 @@ def test_a_viewer_changes_nothing(plain: Dashboard) -> None:
     key = bearer(credentials.create_key(plain.db, "reader", "viewer"))
     for method, path in sorted(routes(plain)):
         if method == "GET":
-            expected = 403 if path in ("/settings", "/provision", "/api/v1/symbols") else 200
+            expected = 403 if path.startswith(FOR_ADMINS) else 200
             assert viewer.get(path).status_code == expected, path
         elif path.startswith("/api/"):
             assert viewer.open(path, method=method, headers=key).status_code == 403, path

@@ -2,6 +2,7 @@
 """Migrations, retention, the size cap and backups."""
 
 import sqlite3
+import tarfile
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from harness.reports import process, state, violation
-from utiles_dashboard import backup, clock, database, enrolment, housekeeping, schema
+from utiles_dashboard import backup, clock, database, housekeeping, schema
 from utiles_dashboard.database import Database
 from utiles_dashboard.errors import DashboardError
 from utiles_dashboard.settings import Settings
@@ -21,8 +22,7 @@ from utiles_dashboard.settings import Settings
 from .conftest import BACKENDS, NewSettings, Start
 from .support import PASSWORD, Clock, Dashboard, Device, submit, words
 
-# Written by the first release. Never change it: every later release must open it.
-FIRST_SCHEMA = Path(__file__).parent / "data/schema-0001.sql"
+DATA = Path(__file__).parent / "data"
 
 
 def test_the_migrations_make_the_schema(dashboard: Dashboard) -> None:
@@ -32,21 +32,78 @@ def test_the_migrations_make_the_schema(dashboard: Dashboard) -> None:
     assert scripts.get_current_head() == database.REVISION
 
 
-def test_the_first_schema_opens(settings: Settings, start: Start, time: Clock) -> None:
+def load(settings: Settings, revision: str, time: Clock) -> Path:
+    """Each dump was written by a release. Never change one: every later release must open it."""
     settings.data.mkdir()
     path = settings.data / database.SQLITE_FILE
     with closing(sqlite3.connect(path)) as old:
-        old.executescript(FIRST_SCHEMA.read_text())
-        (time.now,) = old.execute("SELECT last_seen + 1000 FROM devices").fetchone()
+        old.executescript((DATA / f"schema-{revision}.sql").read_text())
+        (time.now,) = old.execute("SELECT max(last_seen) + 1000 FROM devices").fetchone()
     if settings.database:
         url = sa.make_url(settings.database).set(drivername="postgresql+psycopg")
         with closing(Database.sqlite(path)) as source, closing(Database(url)) as target:
-            target.migrate("0001")
+            target.migrate(revision)
             tables = sa.MetaData()
             tables.reflect(target.engine, only=lambda name, _: name != "alembic_version")
             with source.read() as reading, target.write() as writing:
                 backup.copy_rows(reading, writing, tables)
+    return path
 
+
+@pytest.mark.parametrize("as_backup", [False, True])
+def test_the_second_schema_opens(
+    settings: Settings, new_settings: NewSettings, start: Start, time: Clock, as_backup: bool
+) -> None:
+    path = load(new_settings("sqlite") if as_backup else settings, "0002", time)
+    if as_backup:
+        with tarfile.open(file := path.with_name("backup"), "w:gz") as archive:
+            archive.add(path, path.name)
+        with closing(Database.open(settings)) as db:
+            backup.restore(db, settings, file)
+    dashboard = start(settings)
+
+    def totals(**query: str) -> dict[str, tuple[int, int, str]]:
+        found = dashboard.faults(**query)
+        return {f["tile_name"]: (f["count"], f["devices"], f["state"]) for f in found}
+
+    # A removed device had 10 more of `shared`, and all of a fault `orphan`.
+    expected = {
+        "expired": (23, 3, "open"),
+        "alone": (5, 1, "open"),
+        "shared": (8, 1, "open"),
+        "conn-*": (3, 1, "open"),
+        "key1": (1, 1, "resolved"),
+    }
+    assert totals() == expected
+    assert (totals(image="1.4.0")["expired"], totals(image="1.5.0")["expired"]) == (
+        (18, 2, "open"),
+        (5, 1, "open"),
+    )
+    assert dashboard.api("faults/1")["first_image"] == "1.4.0"
+    assert sum(dashboard.api("faults/3")["series"]["violations"]) == 8
+    assert {dashboard.api(f"faults/{n}")["tile_name"] for n in (6, 7, 8)} == {"conn-*"}
+    assert [each["kind"] for each in dashboard.api("faults/5")["history"]] == ["next-image"]
+    assert dashboard.names() == ["Alpha", "pump-2", "pump-10"]
+    assert not dashboard.names(status="losing")
+    assert dashboard.api("policies")["policies"][0]["devices"] == 3
+    for name in ("Vic", "vic"):
+        client = dashboard.app.test_client()
+        assert submit(client, "/login", name=name, password=PASSWORD + name).status_code == 302
+        for device in dashboard.api("devices")["devices"]:
+            assert "tls-session" in words(client.get(f"/devices/{device['id']}"))
+
+    alpha = Device(dashboard, dashboard.api("devices")["devices"][0]["id"], "c" * 64, "1.4.0")
+    alpha.boot, alpha.seq = "first", 4
+    events = (violation(n, tile_name=name) for n, name in ((6, "key1"), (5, "conn-9"), (6, "key1")))
+    assert alpha.send(*events)["duplicates"] == 1
+    assert totals() == expected | {"conn-*": (4, 1, "open"), "key1": (2, 1, "resolved")}
+    dashboard.keep_house()
+    with dashboard.db.read() as connection:
+        assert not connection.execute(sa.select(schema.notices)).all()
+
+
+def test_the_first_schema_opens(settings: Settings, start: Start, time: Clock) -> None:
+    load(settings, "0001", time)
     dashboard = start(settings)
     device = Device(dashboard, dashboard.api("devices")["devices"][0]["id"], "a" * 64, "1.0")
     device.boot = "first"
@@ -121,8 +178,7 @@ def test_a_backup_restores_into_either_database(
     device, gone = dashboard.device(), dashboard.device("gone")
     sent = device.report(violation(), state=state(process()))
     device.post(sent)
-    enrolment.revoke(dashboard.db, gone.uid, "ann")
-    enrolment.remove(dashboard.db, gone.uid)
+    gone.remove()
     dashboard.settings.symbols.mkdir()
     (dashboard.settings.symbols / "ab.debug").write_text("contents")
     file = tmp_path / "backup.tar.gz"

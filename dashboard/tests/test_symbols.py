@@ -14,14 +14,16 @@ from click.testing import CliRunner
 from werkzeug.test import TestResponse
 
 from harness.reports import Json, address, violation
-from utiles_dashboard import cli, clock, grouping
+from utiles_dashboard import backup, cli, clock, regrouping
 
+from .conftest import NewSettings, Start
 from .support import Clock, Dashboard, error, words
 
 SOURCE = Path(__file__).parent / "data/leak.c"
 IN_LIBC = address(0x6BB90, "cd" * 20, "/usr/lib/libc.so.6")
 
 
+@functools.cache
 def _tool(name: str, *arguments: str | Path) -> str:
     return subprocess.check_output([f"arm-linux-gnueabihf-{name}", *arguments], text=True)
 
@@ -141,9 +143,12 @@ def test_late_symbols_merge_the_builds(dashboard: Dashboard, build: Build, time:
     assert (fault["count"], fault["devices"]) == (4, 2)
     assert len(dashboard.events("violation", fault=fault["id"])) == 3
     assert [dashboard.api(f"faults/{id_}")["id"] for id_ in unnamed] == [fault["id"]] * 2
+    assert [len(dashboard.names(fault=id_)) for id_ in unnamed] == [2, 2]
+    assert len(dashboard.faults(q="leak() leak.c:" + line("copy").rpartition(":")[2])) == 1
+    assert "uploaded the debug file" in dashboard.api("audit")["audit"][0]["action"]
     page = dashboard.browser().get(f"/faults/{unnamed[0]}", follow_redirects=True)
     assert "leak() read tls-key" in words(page)
-    assert grouping.regroup(dashboard.db, dashboard.services.symbols) == 0
+    assert regrouping.regroup(dashboard.db, dashboard.services.symbols) == 0
 
 
 def test_late_symbols_split_the_callers_of_memcpy(dashboard: Dashboard, build: Build) -> None:
@@ -173,6 +178,55 @@ def test_regrouping_keeps_and_reveals_states(
     upload(dashboard, new.debug)
     dashboard.keep_house()
     assert [(f["function"], f["state"]) for f in dashboard.faults()] == [("peek", "regressed")]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(
+    ("states", "merged"),
+    [
+        (("resolved", "open"), "open"),
+        (("next-image", "next-image"), "resolved"),
+        (("open", "regressed"), "regressed"),
+        (("ignored", "open"), "open"),
+    ],
+)
+def test_an_upload_changes_no_state(
+    plain: Dashboard, build: Build, time: Clock, states: tuple[str, str], merged: str, first: int
+) -> None:
+    programs = build(), build("-gdwarf-4")
+    devices = [plain.device(image=image) for image in ("1.0", "1.1")]
+
+    def violate(index: int) -> None:
+        time.advance(clock.SECOND)
+        devices[index].send(violation(pc=programs[index].at("in_peek")))
+
+    violate(0)
+    violate(1)
+    for index, state in enumerate(states):
+        decision = "resolved" if state in ("next-image", "regressed") else state
+        plain.set_state(index + 1, decision, next_image=state == "next-image")
+        if state == "regressed":
+            violate(index)
+    for index in (first, 1 - first):
+        upload(plain, programs[index].debug)
+        plain.keep_house()
+    violate(1)
+    assert [(fault["function"], fault["state"]) for fault in plain.faults()] == [("peek", merged)]
+    assert {each["kind"] for each in plain.api("faults/1")["history"]} >= {*states, "merged"}
+
+
+def test_every_server_has_an_uploaded_file(
+    new_settings: NewSettings, start: Start, build: Build, tmp_path: Path
+) -> None:
+    one, program = start(new_settings("postgresql")), build()
+    other = start(one.settings, data=tmp_path / "other")
+    upload(one, program.debug)
+    other.device().send(violation(pc=program.at("in_peek")))
+    assert one.faults()[0]["function"] == "peek"
+    third = start(one.settings, data=tmp_path / "third")
+    backup.create(third.db, third.settings, tmp_path / "backup")
+    with tarfile.open(tmp_path / "backup") as archive:
+        assert archive.getmembers()[1].size == program.debug.stat().st_size
 
 
 def test_bad_files_cost_no_events(plain: Dashboard, build: Build, tmp_path: Path) -> None:

@@ -168,7 +168,7 @@ def test_prometheus_scrapes_the_device(member: Member, tmp_path: Path) -> None:
         address = f"127.0.0.1:{free.getsockname()[1]}"
 
     def value(metric: str) -> str | None:
-        query = urllib.parse.quote(f'{metric}{{job="utiles-devices",device="{member.uid}"}}')
+        query = urllib.parse.quote(f'{metric}{{job="utiles-devices",utiles_device="{member.uid}"}}')
         with suppress(OSError):
             for series in server.get_json(f"http://{address}/api/v1/query?query={query}")["data"][
                 "result"

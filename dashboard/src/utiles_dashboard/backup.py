@@ -8,6 +8,7 @@ import gzip
 import os
 import re
 import shutil
+import sqlite3
 import tarfile
 import tempfile
 import zlib
@@ -16,23 +17,30 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from . import schema
+from . import schema, serving
 from .database import SQLITE_FILE, Database
 from .errors import DashboardError
 from .settings import Settings
+from .symbols import SymbolStore
 
 _MEMBER = re.compile(rf"{SQLITE_FILE}|symbols/[0-9a-f]+\.debug|tls/(cert|key)\.pem")
-_NUMBERED = [t for t in schema.metadata.sorted_tables if t.autoincrement_column is not None]
+# The debug files are members of the archive, and servers make their shared values anew.
+_LEFT_OUT = ("symbol_chunks", "shared")
+
+
+def _saved(tables: sa.MetaData) -> list[sa.Table]:
+    return [table for table in tables.sorted_tables if table.name not in _LEFT_OUT]
 
 
 def copy_rows(source: sa.Connection, target: sa.Connection, tables: sa.MetaData) -> None:
-    for table in tables.sorted_tables:
+    for table in _saved(tables):
         result = source.execute(sa.select(table), execution_options={"yield_per": 5000})
         for rows in result.mappings().partitions():
             target.execute(table.insert(), [dict(row) for row in rows])
     # An id must not be used twice, even if its row has gone: events and links may still name it.
-    for table in _NUMBERED:
-        _set_last_id(target, table.name, _last_id(source, table.name))
+    for table in _saved(tables):
+        if table.autoincrement_column is not None:
+            _set_last_id(target, table.name, _last_id(source, table.name))
 
 
 def _last_id(connection: sa.Connection, table: str) -> int:
@@ -56,6 +64,9 @@ def _snapshot(db: Database, path: Path) -> None:
     with db.read() as source:
         if db.is_sqlite:
             source.exec_driver_sql("VACUUM INTO ?", (str(path),))
+            with closing(sqlite3.connect(path)) as file, file:
+                file.execute("PRAGMA secure_delete = ON")
+                file.execute("DELETE FROM shared")
             return
         source.execution_options(isolation_level="REPEATABLE READ")
         with closing(Database.sqlite(path)) as copy:
@@ -73,6 +84,7 @@ def create(db: Database, settings: Settings, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup") as scratch:
         database, partial = Path(scratch, SQLITE_FILE), Path(scratch, "archive")
         _snapshot(db, database)
+        SymbolStore(db, settings.symbols).fetch_all()
         partial.touch(0o600)
         with partial.open("wb") as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
@@ -110,12 +122,15 @@ def _unpack(path: Path, into: Path) -> list[str]:
 
 def restore(db: Database, settings: Settings, path: Path) -> None:
     """Fills an empty database. It never overwrites one."""
-    with tempfile.TemporaryDirectory(dir=settings.data, prefix=".restore") as scratch:
+    with (
+        serving.stopped(settings),
+        tempfile.TemporaryDirectory(dir=settings.data, prefix=".restore") as scratch,
+    ):
         files = _unpack(path, Path(scratch))
         with closing(Database.sqlite(Path(scratch, SQLITE_FILE))) as saved:
             saved.migrate()
             with saved.read() as source, db.write_alone() as target:
-                for table in schema.metadata.sorted_tables:
+                for table in _saved(schema.metadata):
                     if target.execute(sa.select(table).limit(1)).first():
                         raise DashboardError(
                             f"the database already has {table.name}; restore into a new one"
@@ -124,3 +139,4 @@ def restore(db: Database, settings: Settings, path: Path) -> None:
                 for name in files:
                     (settings.data / name).parent.mkdir(0o700, exist_ok=True)
                     Path(scratch, name).replace(settings.data / name)
+    SymbolStore(db, settings.symbols).publish_all()

@@ -8,13 +8,14 @@ Names come from the schema and the code. Values are always parameters.
 
 import functools
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from .database import Row
 
+Item = TypeVar("Item")
 Rows = Sequence[Mapping[str, Any]]
 
 # In one statement. SQLite keeps the last statements compiled, and a long one takes megabytes.
@@ -82,14 +83,26 @@ def upsert(
     replace: tuple[str, ...] = (),
     least: tuple[str, ...] = (),
     greatest: tuple[str, ...] = (),
-) -> None:
+    returning: tuple[str, ...] = (),
+) -> list[Row]:
     """Inserts rows. Where one exists, combines the named columns and leaves the others."""
+    written: list[Row] = []
     for source, values in _sources(connection, table, rows):
         conflict = _on_conflict(table, add, replace, least, greatest)
-        connection.exec_driver_sql(
-            f"INSERT INTO {table.name} ({', '.join(rows[0])}) {source} ON CONFLICT {conflict}",
-            values,
-        )
+        query = f"INSERT INTO {table.name} ({', '.join(rows[0])}) {source} ON CONFLICT {conflict}"
+        if returning:
+            query += f" RETURNING {', '.join(returning)}"
+            written += connection.exec_driver_sql(query, values).all()
+        else:
+            connection.exec_driver_sql(query, values)
+    return written
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Lists that are short enough for IN."""
+    everything = list(items)
+    for start in range(0, len(everything), _MOST_VALUES):
+        yield everything[start : start + _MOST_VALUES]
 
 
 @functools.cache

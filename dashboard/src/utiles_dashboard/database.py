@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import sqlalchemy as sa
 
@@ -19,10 +19,16 @@ Query: TypeAlias = sa.Select[*tuple[Any, ...]]
 
 SQLITE_FILE = "dashboard.sqlite3"
 # The newest migration. Knowing it spares most commands the time that Alembic takes to load.
-REVISION = "0002"
+REVISION = "0003"
 
 _WAIT_S = 20
 _ADVISORY_LOCK = int.from_bytes(b"utiles")
+
+
+class Writer(Protocol):
+    """Anything that gives a transaction."""
+
+    def write_alone(self) -> AbstractContextManager[sa.Connection]: ...
 
 
 class Database:
@@ -52,10 +58,12 @@ class Database:
         return cls(sa.URL.create("sqlite", database=str(path)))
 
     @classmethod
-    def open(cls, settings: Settings) -> "Database":
-        """Opens the database, creating it or bringing it up to date as needed."""
-        settings.data.mkdir(0o700, parents=True, exist_ok=True)
+    def open(cls, settings: Settings, *, create: bool = True) -> "Database":
+        """Opens the database, and brings it up to date."""
         marker = settings.data / "uses-postgresql"
+        if not (create or marker.exists() or (settings.data / SQLITE_FILE).exists()):
+            raise DashboardError(f"{settings.data} is not a dashboard's data directory")
+        settings.data.mkdir(0o700, parents=True, exist_ok=True)
         if settings.database:
             database = cls(_postgresql_url(settings.database))
         elif marker.exists():
@@ -66,6 +74,8 @@ class Database:
         else:
             database = cls.sqlite(settings.data / SQLITE_FILE)
         try:
+            if not create and not database.revision():
+                raise DashboardError("that database holds no dashboard")
             with _locked(settings.data / "open.lock"):
                 database.migrate()
         except BaseException:
@@ -130,11 +140,15 @@ class Database:
             )
         from alembic import command, config
 
+        from . import upgrade
+
         options = config.Config()
         options.set_main_option("script_location", "utiles_dashboard:migrations")
         with self.write_alone() as connection:
             options.attributes["connection"] = connection
             command.upgrade(options, target)
+            if target == REVISION:
+                upgrade.finish(connection)
 
 
 @contextmanager
@@ -172,6 +186,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 def _configure_postgresql(connection: Any, _record: object) -> None:
     # Compiling a query costs more than any of ours takes to run.
     connection.execute("SET jit = off")
+    # A server that vanishes in mid-transaction must not keep its locks from the others.
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
     connection.commit()
 
 

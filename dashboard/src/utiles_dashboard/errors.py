@@ -20,6 +20,10 @@ class RateLimitError(DashboardError):
         self.retry_after_s = retry_after_s
 
 
-class RevokedError(DashboardError):
-    def __init__(self) -> None:
-        super().__init__("this device has been revoked", "revoked", 401)
+class RefusedError(DashboardError):
+    """A device is turned away. `cause` is for the admin, and `who` is what is known of it."""
+
+    def __init__(self, message: str, code: str, status: int, cause: str = "", **who: str) -> None:
+        super().__init__(message, code, status)
+        self.cause = cause or message
+        self.who = who

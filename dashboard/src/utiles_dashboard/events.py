@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from . import clock
+from . import clock, labels
 from .bulk import upsert
 from .database import Row
 from .errors import DashboardError
@@ -15,10 +15,24 @@ from .schema import devices, events, faults, sites
 
 _BLANK = dict.fromkeys(name for name in events.c.keys() if name != "id")  # noqa: SIM118
 
+_DETAILS = (
+    sa.select(*(column for column in events.c if column is not events.c.tile_name))
+    .add_columns(sa.func.coalesce(events.c.tile_name, sites.c.tile_name).label("tile_name"))
+    .add_columns(devices.c.uid.label("device"), devices.c.name.label("device_name"))
+    .add_columns(sites.c.fault_id, sites.c.exe, sites.c.access)
+    .add_columns(sites.c.tile_kind, sites.c.breach, sites.c.syscall)
+    .add_columns(faults.c.function, faults.c.named)
+    .join_from(events, devices, devices.c.id == events.c.device_id)
+    .outerjoin(sites, sites.c.id == events.c.site_id)
+    .outerjoin(faults, faults.c.id == sites.c.fault_id)
+    .where(events.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(events.c.time.desc(), events.c.id.desc())
+)
+
 
 def row(device: int, time: int, kind: str, image: str = "", **columns: Any) -> dict[str, Any]:
     common = {"device_id": device, "time": time, "kind": kind, "image": image}
-    return _BLANK | common | {"approximate": False} | columns
+    return {**_BLANK, **common, "approximate": False, **columns}
 
 
 def add(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
@@ -36,11 +50,12 @@ def newest(
     device: int | None = None,
     fault: int | None = None,
     before: str | None = None,
+    scope: labels.Scope = None,
 ) -> list[Row]:
     """Reads only as far into an index as it has to, however many events there are."""
     query = (
         sa.select(events.c.id, events.c.time)
-        .where(sa.exists().where(devices.c.id == events.c.device_id))
+        .where(sa.exists().where(devices.c.id == events.c.device_id, labels.within(scope)))
         .order_by(events.c.time.desc(), events.c.id.desc())
         .limit(limit)
     )
@@ -65,18 +80,7 @@ def newest(
         its_sites = sa.select(sites.c.id).where(sites.c.fault_id == fault)
         query = query.where(events.c.site_id.in_(its_sites))
 
-    details = (
-        sa.select(events, devices.c.uid.label("device"), devices.c.name.label("device_name"))
-        .add_columns(sites.c.fault_id, sites.c.exe, sites.c.tile_name, sites.c.access)
-        .add_columns(sites.c.tile_kind, sites.c.breach, sites.c.syscall)
-        .add_columns(faults.c.function, faults.c.named)
-        .join(devices, devices.c.id == events.c.device_id)
-        .outerjoin(sites, sites.c.id == events.c.site_id)
-        .outerjoin(faults, faults.c.id == sites.c.fault_id)
-        .where(events.c.id.in_(connection.scalars(query).all()))
-        .order_by(events.c.time.desc(), events.c.id.desc())
-    )
-    return list(connection.execute(details))
+    return list(connection.execute(_DETAILS, {"ids": connection.scalars(query).all()}))
 
 
 def latest_id(connection: sa.Connection) -> int:

@@ -1,47 +1,90 @@
 # SPDX-License-Identifier: MIT
-"""Finds faults, and changes their state."""
+"""Finds faults, and counts them for the fleet or for a part of it."""
 
-import json
 from typing import Any
 
 import sqlalchemy as sa
 
-from . import clock, listing, series
-from .database import Database, Query, Row, total
-from .errors import DashboardError, NotFoundError
-from .grouping import Frame
-from .schema import devices, fault_aliases, faults, site_devices, site_images, sites
+from . import clock, grouping, labels, listing, recount, series, wording
+from .database import Query, Row, total
+from .errors import NotFoundError
+from .names import image_order
+from .schema import devices, fault_aliases, faults, sightings, site_images, sites
 
-STATES = ("unresolved", "open", "regressed", "resolved", "all")
+STATES = ("open", "regressed", "resolved", "ignored")
 ACCESSES = ("read", "write", "exec")
-SORTS = {
-    "last_seen": faults.c.last_seen.desc(),
-    "first_seen": faults.c.first_seen.desc(),
-    "count": faults.c["count"].desc(),
-    "devices": faults.c.devices.desc(),
-}
+SORTS = ("last_seen", "first_seen", "count", "devices")
+# With one of these filters, a fault's totals are those of the part that it selects.
+NARROWING = ("image", "device", "group", "tag")
+
+UNRESOLVED = faults.c.state.in_(("open", "regressed"))
+
+_SEARCHED = (
+    faults.c.function + sa.case((faults.c.named, "()"), else_=""),
+    *(faults.c[name] for name in ("exe", "tile_name", "tile_kind", "via")),
+    sa.func.coalesce(sa.cast(faults.c.syscall, sa.Text), ""),
+)
+
+
+def _elsewhere(word: str) -> list[sa.ColumnElement[bool]]:
+    """Where a word can be, apart from a fault's own columns: in its sentence, or at any site."""
+    c = faults.c
+    deeds = [
+        (c.access == access) & (c.breach == breach)
+        for access in ACCESSES
+        for breach in ("", "confined", "syscall")
+        if word.lower() in wording.deed(access, breach)
+    ]
+    lines = sa.select(sites.c.fault_id).where(listing.occurs(word, sites.c.source))
+    return [*deeds, c.id.in_(lines)]
+
+
+def _sums(table: sa.Table, affected: sa.ColumnElement[int]) -> list[sa.Label[int]]:
+    return [
+        total(table.c["count"]).label("count"),
+        affected.label("devices"),
+        sa.func.min(table.c.first_seen).label("first_seen"),
+        sa.func.max(table.c.last_seen).label("last_seen"),
+    ]
+
+
+def totals(scope: labels.Scope) -> Query:
+    """Sums, for the caller to filter and group by the selected `fault_id` and `image`."""
+    if scope is None:
+        c = site_images.c
+        query = sa.select(sites.c.fault_id, c.image, *_sums(site_images, total(c.devices)))
+        return query.select_from(site_images.join(sites))
+    c = sightings.c
+    query = sa.select(c.fault_id, c.image, *_sums(sightings, recount.DEVICES))
+    return query.where(c.device_id.in_(sa.select(devices.c.id).where(scope)))
+
+
+def _narrowed(filters: listing.Filters) -> Query:
+    scope, image = labels.scope(filters), listing.text(filters, "image")
+    if uid := listing.text(filters, "device"):
+        scope = labels.within(scope) & (devices.c.uid == uid)
+    if scope is None and not image:
+        return sa.select(faults)
+    query = totals(scope)
+    fault, on_image, *sums = query.selected_columns
+    query = query.where(on_image == image) if image else query
+    part = query.with_only_columns(fault, *sums).group_by(fault).subquery()
+    columns = (part.c.get(column.name, column) for column in faults.c)
+    return sa.select(*columns).join_from(faults, part, part.c.fault_id == faults.c.id)
 
 
 def matching(filters: listing.Filters) -> Query:
-    c = faults.c
-    query = sa.select(faults).where(
-        listing.search(filters, c.function, c.exe, c.tile_name, c.tile_kind, c.source, c.via)
-    )
-    state = listing.choice(filters, "state", STATES, "unresolved")
+    query = _narrowed(filters).where(listing.search(filters, *_SEARCHED, also=_elsewhere))
+    c = query.selected_columns
+    state = listing.choice(filters, "state", ("unresolved", *STATES, "all"), "unresolved")
     if state != "all":
-        query = query.where(c.state != "resolved" if state == "unresolved" else c.state == state)
+        query = query.where(UNRESOLVED if state == "unresolved" else c.state == state)
     if access := listing.choice(filters, "access", ACCESSES):
         query = query.where(c.access == access)
     if seen := listing.choice(filters, "seen", series.RANGES):
         period = series.RANGES[seen]
         query = query.where(c.last_seen >= clock.now() - period.width * period.points)
-    if image := listing.text(filters, "image"):
-        on_image = sa.select(sites.c.fault_id).join(site_images).where(site_images.c.image == image)
-        query = query.where(c.id.in_(on_image))
-    if uid := listing.text(filters, "device"):
-        on_device = sa.select(site_devices.c.fault_id).join(devices).where(devices.c.uid == uid)
-        query = query.where(c.id.in_(on_device))
-    return query.order_by(SORTS[listing.choice(filters, "sort", SORTS, "last_seen")], c.id.desc())
+    return query.order_by(c[listing.choice(filters, "sort", SORTS, SORTS[0])].desc(), c.id.desc())
 
 
 def get(connection: sa.Connection, fault_id: int) -> Row:
@@ -53,27 +96,25 @@ def get(connection: sa.Connection, fault_id: int) -> Row:
     raise NotFoundError("fault")
 
 
-def by_state(connection: sa.Connection) -> dict[str, int]:
+def by_state(connection: sa.Connection, scope: labels.Scope = None) -> dict[str, int]:
     query = sa.select(faults.c.state, sa.func.count()).group_by(faults.c.state)
-    counts = {row[0]: row[1] for row in connection.execute(query)}
-    return dict.fromkeys(("open", "regressed", "resolved"), 0) | counts
+    if scope is not None:
+        members = sightings.c.device_id.in_(sa.select(devices.c.id).where(scope))
+        query = query.where(faults.c.id.in_(sa.select(sightings.c.fault_id).where(members)))
+    return dict.fromkeys(STATES, 0) | {row[0]: row[1] for row in connection.execute(query)}
 
 
-def images(connection: sa.Connection, fault: int) -> list[Row]:
-    c = site_images.c
-    query = (
-        sa.select(c.image, total(c["count"]).label("violations"))
-        .add_columns(sa.func.min(c.first_seen).label("first_seen"))
-        .add_columns(sa.func.max(c.last_seen).label("last_seen"))
-        .join(sites)
-        .where(sites.c.fault_id == fault)
-        .group_by(c.image)
-        .order_by("first_seen")
-    )
-    return list(connection.execute(query))
+def by_image(connection: sa.Connection, ids: list[int], scope: labels.Scope = None) -> list[Row]:
+    """The totals of each fault on each image, from the earliest release on."""
+    query = totals(scope)
+    fault, image, *_ = query.selected_columns
+    rows = connection.execute(query.where(fault.in_(ids)).group_by(fault, image))
+    return sorted(rows, key=lambda row: image_order(row.image, row.first_seen))
 
 
-def locations(connection: sa.Connection, fault: int, limit: int) -> list[tuple[int, list[Frame]]]:
+def locations(
+    connection: sa.Connection, fault: int, limit: int
+) -> list[tuple[int, list[grouping.Frame]]]:
     """The count and the frames of the sites that were seen last."""
     query = (
         sa.select(total(site_images.c["count"]), sites.c.frames)
@@ -83,29 +124,7 @@ def locations(connection: sa.Connection, fault: int, limit: int) -> list[tuple[i
         .order_by(sa.func.max(site_images.c.last_seen).desc())
         .limit(limit)
     )
-    return [
-        (violations, [Frame(**frame) for frame in json.loads(frames)])
-        for violations, frames in connection.execute(query)
-    ]
-
-
-def set_state(db: Database, fault_id: int, state: str, by: str, *, next_image: bool) -> Row:
-    """With `next_image`, the images that have shown the fault may go on showing it."""
-    if state not in ("open", "resolved"):
-        raise DashboardError("state: expected open or resolved")
-    with db.write_alone() as connection:
-        fault = get(connection, fault_id)
-        values: dict[str, Any] = dict.fromkeys(("resolved", "resolved_by", "excused_images"))
-        if state == "resolved":
-            values |= {"resolved": clock.now(), "resolved_by": by}
-            if next_image:
-                values["excused_images"] = json.dumps(
-                    [row.image for row in images(connection, fault.id)]
-                )
-        connection.execute(
-            faults.update().where(faults.c.id == fault.id), values | {"state": state}
-        )
-        return get(connection, fault.id)
+    return [(count, grouping.frames_of(frames)) for count, frames in connection.execute(query)]
 
 
 EXPORTED = (

@@ -8,28 +8,27 @@ import posixpath
 import re
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from . import bulk, clock
-from .database import Database, Row, total
+from .database import Database, Row
 from .elf import Place
+from .names import tile_family
 from .protocol import Address, Confinement, Site
-from .schema import fault_aliases, faults, site_devices, site_images, sites
-from .schema import symbols as symbols_table
+from .schema import faults, sites
 from .symbols import SymbolStore
 
 # The first sighting of a fault that has had none yet.
 NEVER = 2**62
-# One broken device must not bury the fleet's faults under its own.
-NEW_SITES_PER_DAY = 1000
 
 # After this long, a report's other new sites wait for housekeeping to name them.
 _LOOKUP_BUDGET_S = 2.0
+_SITES_REMEMBERED = 10_000
 _NOWHERE = Address("", "", None)
-OVERFLOW = Site("(too many different faults from one device)", "", "", _NOWHERE, _NOWHERE)
+_OVERFLOW = "(too many different faults)"
 
 # Code that touches memory on its caller's behalf.
 _RUNTIME_FILE = re.compile(r"(?:libc|libgcc_s|libstdc\+\+|ld-linux[\w-]*|ld-musl[\w-]*)\.so\b")
@@ -40,10 +39,12 @@ _RUNTIME_FUNCTION = re.compile(
 
 
 class Placed(NamedTuple):
-    """The id of a site, and of its fault."""
+    """The id of a site and of its fault, and what the fault shows while this site is its latest."""
 
     id: int
     fault: int
+    source: str
+    via: str
 
 
 class Frame(NamedTuple):
@@ -60,6 +61,8 @@ class Frame(NamedTuple):
     def label(self) -> str:
         if self.function:
             return self.function
+        if self.file == _OVERFLOW:
+            return self.file
         file = posixpath.basename(self.file)
         return f"{file}+{self.offset:#x}" if file and self.offset is not None else "(unknown code)"
 
@@ -81,10 +84,13 @@ class Diagnosis:
 
     def columns(self) -> dict[str, Any]:
         frames = json.dumps([frame._asdict() for frame in self.frames])
-        return {"frames": frames, "looked_up": self.looked_up}
+        shown = {key: self.fault[key] for key in ("source", "via")}
+        return {"frames": frames, "looked_up": self.looked_up, **shown}
 
 
-Prepared = dict[Site, Diagnosis]
+def overflow(exe: str) -> Site:
+    """Stands for the sites that a program has no ration left for."""
+    return Site(exe, "", "", Address(_OVERFLOW, "", None), _NOWHERE)
 
 
 def _confinement_parts(site: Site) -> list[Confinement]:
@@ -112,7 +118,19 @@ def diagnose(site: Site, symbols: SymbolStore | None) -> Diagnosis:
         if symbols and (file := files.get(address.build_id)):
             places = symbols.places(file, address, is_return=register == "lr")
         frames += [Frame(register, *address, *place) for place in places or [Place("")]]
+    return _conclude(site, frames, max((file.uploaded for file in files.values()), default=0))
 
+
+def frames_of(stored: str) -> list[Frame]:
+    return [Frame(**frame) for frame in json.loads(stored)]
+
+
+def recall(row: Row) -> Diagnosis:
+    """The diagnosis of a stored site, without reading any debug file."""
+    return _conclude(site_of(row), frames_of(row.frames), row.looked_up)
+
+
+def _conclude(site: Site, frames: list[Frame], looked_up: int) -> Diagnosis:
     index = next((i for i, frame in enumerate(frames) if not frame.is_runtime), 0)
     blamed = frames[index] = frames[index]._replace(blamed=True)
     # The caller knows it as memcpy, even if the code is that of __memcpy_neon.
@@ -132,24 +150,45 @@ def diagnose(site: Site, symbols: SymbolStore | None) -> Diagnosis:
         "via": (callee.function or posixpath.basename(callee.file)) if index else "",
         "source": f"{blamed.source}:{blamed.line}" if blamed.line else "",
     }
-    return Diagnosis(frames, fault, max((file.uploaded for file in files.values()), default=0))
+    return Diagnosis(frames, fault, looked_up)
 
 
-def prepare(db: Database, symbols: SymbolStore, wanted: Collection[Site]) -> Prepared:
-    """Diagnoses the sites that are new."""
-    if not wanted:
-        return {}
-    with db.read() as connection:
-        known = find(connection, wanted)
-    deadline = time.monotonic() + _LOOKUP_BUDGET_S
-    return {
-        site: diagnose(site, symbols if time.monotonic() < deadline else None)
-        for site in wanted
-        if site not in known
-    }
+@dataclass
+class Prepared:
+    """The diagnoses of a report's new sites."""
+
+    symbols: SymbolStore
+    deadline: float
+    ready: dict[Site, Diagnosis] = field(default_factory=dict)
+
+    def get(self, site: Site) -> Diagnosis:
+        """A site that has just been deleted was not thought to be new, and is not ready."""
+        if site not in self.ready:
+            in_time = time.monotonic() < self.deadline
+            self.ready[site] = diagnose(site, self.symbols if in_time else None)
+        return self.ready[site]
 
 
-def _fault_ids(connection: sa.Connection, diagnoses: Collection[Diagnosis]) -> dict[str, int]:
+class Preparer:
+    def __init__(self, db: Database, symbols: SymbolStore) -> None:
+        self._db, self._symbols = db, symbols
+        # Most reports have only these, and need no query.
+        self._known: set[Site] = set()
+
+    def prepare(self, wanted: set[Site]) -> Prepared:
+        prepared = Prepared(self._symbols, time.monotonic() + _LOOKUP_BUDGET_S)
+        if doubtful := wanted - self._known:
+            with self._db.read() as connection:
+                found = set(find(connection, doubtful))
+            if len(self._known) > _SITES_REMEMBERED:
+                self._known = set()
+            self._known.update(found)
+            for site in doubtful - found:
+                prepared.get(site)
+        return prepared
+
+
+def fault_ids(connection: sa.Connection, diagnoses: Collection[Diagnosis]) -> dict[str, int]:
     now = clock.now()
     new = {"created": now, "raised": now, "first_seen": NEVER, "last_seen": 0}
     rows = {each.fault["fingerprint"]: each.fault | new for each in diagnoses}
@@ -165,19 +204,19 @@ def _site_columns(site: Site) -> dict[str, Any]:
     return columns | site.confinement._asdict()
 
 
-def _site_of(row: Row) -> Site:
+def site_of(row: Row) -> Site:
     confinement = Confinement(row.tile_kind, row.breach, row.syscall)
     pc = Address(row.pc_file, row.pc_build_id, row.pc_offset)
     lr = Address(row.lr_file, row.lr_build_id, row.lr_offset)
-    return Site(row.exe, row.tile_name, row.access, pc, lr, confinement)
+    return Site(row.exe, tile_family(row.tile_name), row.access, pc, lr, confinement)
 
 
 def find(connection: sa.Connection, wanted: Collection[Site]) -> dict[Site, Placed]:
     """Those of the sites that exist."""
     by_key = {_site_fingerprint(site): site for site in wanted}
     keys = [{"fingerprint": key} for key in by_key]
-    rows = bulk.fetch(connection, sites, keys, "fingerprint", "id", "fault_id")
-    return {by_key[key]: Placed(site, fault) for key, site, fault in rows}
+    rows = bulk.fetch(connection, sites, keys, "fingerprint", "id", "fault_id", "source", "via")
+    return {by_key[row[0]]: Placed._make(row[1:]) for row in rows}
 
 
 def create(connection: sa.Connection, new: Mapping[Site, Diagnosis | None]) -> dict[Site, Placed]:
@@ -185,7 +224,7 @@ def create(connection: sa.Connection, new: Mapping[Site, Diagnosis | None]) -> d
     if not new:
         return {}
     diagnoses = {site: diagnosis or diagnose(site, None) for site, diagnosis in new.items()}
-    ids = _fault_ids(connection, diagnoses.values())
+    ids = fault_ids(connection, diagnoses.values())
     rows: list[dict[str, Any]] = [
         {"fingerprint": _site_fingerprint(site), "fault_id": ids[diagnosis.fault["fingerprint"]]}
         | _site_columns(site)
@@ -194,86 +233,3 @@ def create(connection: sa.Connection, new: Mapping[Site, Diagnosis | None]) -> d
     ]
     bulk.upsert(connection, sites, sorted(rows, key=lambda row: row["fingerprint"]))
     return find(connection, new)
-
-
-def regroup(db: Database, symbols: SymbolStore) -> int:
-    """Diagnoses again each site for which better symbols have arrived. Returns how many."""
-    stale = sa.union(
-        *(
-            sa.select(sites)
-            .join(symbols_table, symbols_table.c.build_id == build_id)
-            .where(symbols_table.c.uploaded > sites.c.looked_up)
-            for build_id in (sites.c.pc_build_id, sites.c.lr_build_id)
-        )
-    )
-    with db.read() as connection:
-        rows = connection.execute(stale.order_by("id")).all()
-    for row in rows:
-        diagnosis = diagnose(_site_of(row), symbols)
-        with db.write_alone() as connection:
-            _move(connection, row.id, diagnosis)
-    return len(rows)
-
-
-def _move(connection: sa.Connection, site: int, diagnosis: Diagnosis) -> None:
-    this_site = (sites.c.id == site) & (sites.c.looked_up < diagnosis.looked_up)
-    old = connection.execute(sa.select(faults).join(sites).where(this_site)).first()
-    if old is None:
-        return  # Another worker was quicker.
-    (target,) = _fault_ids(connection, [diagnosis]).values()
-    connection.execute(sites.update().where(this_site), diagnosis.columns() | {"fault_id": target})
-    update = faults.update().where(faults.c.id == target)
-    if target == old.id:
-        connection.execute(update, diagnosis.fault)
-        return
-    new = connection.execute(sa.select(faults).where(faults.c.id == target)).one()
-    connection.execute(update, _inherit(connection, site, old, new))
-    connection.execute(
-        site_devices.update().where(site_devices.c.site_id == site), {"fault_id": target}
-    )
-    recount(connection, target)
-    if connection.scalar(sa.select(sa.exists().where(sites.c.fault_id == old.id))):
-        recount(connection, old.id)
-        return
-    aliases = fault_aliases.update().where(fault_aliases.c.fault_id == old.id)
-    connection.execute(aliases, {"fault_id": target})
-    connection.execute(fault_aliases.insert(), {"id": old.id, "fault_id": target})
-    connection.execute(faults.delete().where(faults.c.id == old.id))
-
-
-def _inherit(connection: sa.Connection, site: int, old: Row, new: Row) -> dict[str, Any]:
-    """A name alone neither raises an alert nor undoes what an operator decided."""
-    if new.first_seen == NEVER:
-        kept = ("state", "created", "raised", "resolved", "resolved_by", "excused_images", "action")
-        return {key: getattr(old, key) for key in kept}
-    changes = {"created": min(old.created, new.created)}
-    if old.last_seen > new.last_seen:
-        changes["action"] = old.action
-    if new.state == "resolved" and old.state != "resolved":
-        since = sa.exists().where(
-            site_images.c.site_id == site,
-            site_images.c.last_seen > new.resolved,
-            site_images.c.image.not_in(json.loads(new.excused_images or "[]")),
-        )
-        if connection.scalar(sa.select(since)):
-            changes |= {"state": "regressed", "raised": clock.now()}
-    return changes
-
-
-def recount(connection: sa.Connection, fault: int) -> None:
-    def over_images(column: sa.ColumnElement[Any]) -> sa.Select[Any]:
-        return (
-            sa.select(column).select_from(site_images.join(sites)).where(sites.c.fault_id == fault)
-        )
-
-    images = site_images.c
-    affected = sa.select(sa.func.count(site_devices.c.device_id.distinct()))
-    queries = {
-        "count": over_images(total(images["count"])),
-        "first_seen": over_images(sa.func.min(images.first_seen)),
-        "last_seen": over_images(sa.func.max(images.last_seen)),
-        "first_image": over_images(images.image).order_by(images.first_seen).limit(1),
-        "devices": affected.where(site_devices.c.fault_id == fault),
-    }
-    values = {name: query.scalar_subquery() for name, query in queries.items()}
-    connection.execute(faults.update().where(faults.c.id == fault).values(values))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Work that no request waits for: regrouping, drift, retention and the size cap."""
+"""Work that no request waits for: regrouping, drift, notifications, retention and the size cap."""
 
 import logging
 import time
@@ -8,7 +8,18 @@ from collections.abc import Callable
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import REGCLASS
 
-from . import clock, credentials, grouping, policies, schema, series
+from . import (
+    audit,
+    channels,
+    clock,
+    credentials,
+    drift,
+    notices,
+    refusals,
+    regrouping,
+    schema,
+    series,
+)
 from .database import Database, count
 from .schema import events
 from .settings import Settings
@@ -33,7 +44,8 @@ def excess(db: Database, limit: int) -> int:
                 FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
             return max(0, int(connection.execute(sa.text(query)).scalar_one()) - limit)
         size = sa.func.pg_total_relation_size
-        sizes = (size(sa.cast(name, REGCLASS)).label(name) for name in schema.metadata.tables)
+        capped = schema.metadata.tables.keys() - {schema.symbol_chunks.name}
+        sizes = (size(sa.cast(name, REGCLASS)).label(name) for name in sorted(capped))
         tables: dict[str, int] = connection.execute(sa.select(*sizes)).one()._asdict()
         if sum(tables.values()) > limit:
             # PostgreSQL's files do not shrink, so they say too much after a deletion.
@@ -76,8 +88,14 @@ def expire(db: Database, settings: Settings) -> None:
             (schema.sessions.c.expires, now),
             (schema.tokens.c.expires, cutoff),
             (schema.login_attempts.c.time, now - credentials.LOGIN_WINDOW),
+            (schema.submissions.c.time, now - credentials.SESSION_LIFETIME),
+            (schema.rations.c.day, now // clock.DAY),
+            (schema.refusals.c.last_seen, cutoff),
+            (schema.notices.c.time, now - notices.KEPT),
+            (schema.audit_log.c.time, min(cutoff, now - audit.KEPT)),
         ):
             connection.execute(column.table.delete().where(column < before))
+        refusals.trim(connection)
         texts = schema.policy_texts
         in_use = sa.select(schema.device_policies.c.digest)
         if connection.scalar(sa.select(sa.exists().where(texts.c.created < cutoff))):
@@ -114,10 +132,13 @@ def _shrink(db: Database) -> None:
 
 def jobs(db: Database, settings: Settings) -> list[tuple[int, Callable[[], object]]]:
     """Each job, with the seconds between its runs."""
-    symbols = SymbolStore(db, settings.symbols)
+    symbols, started = SymbolStore(db, settings.symbols), clock.now()
     return [
-        (2, lambda: grouping.regroup(db, symbols)),
-        (10, lambda: policies.mark_drift(db)),
+        (60, symbols.publish_all),
+        (2, lambda: regrouping.regroup(db, symbols)),
+        (10, lambda: drift.mark_drift(db)),
+        (10, lambda: notices.gather(db, started)),
+        (5, lambda: channels.deliver(db)),
         (60, lambda: expire(db, settings)),
         (10 if db.is_sqlite else 60, lambda: enforce_cap(db, settings)),
     ]

@@ -6,12 +6,12 @@ number of them.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from . import bulk, clock, enrolment, events, grouping, policies, state
+from . import bulk, clock, enrolment, events, grouping, images, policies, rations, state
 from .database import Database, Row
 from .protocol import Event, Report, Site
 from .schema import boots, device_metrics, devices, streams
@@ -22,7 +22,8 @@ _KINDS = ("violation", "loss", "gap")
 # The columns of a device that a report can change.
 _REPORTED = (
     *("id", "last_seen", "silent_after", "image", "protection", "policy_digest", "cpu", "memory"),
-    *("last_loss", "violations", "lost", "gaps", "thrashing", "sites_day", "sites_made"),
+    *("last_loss", "violations", "lost", "gaps", "thrashing"),
+    *("lost_at", "unprotected", "boot", "cloned"),
 )
 
 
@@ -36,7 +37,7 @@ class Delivery:
     report: Report | None = None
     interval_s: int = 0
     # Reading debug files is slow, so it happens before any lock is taken.
-    prepared: grouping.Prepared = field(default_factory=dict)
+    prepared: grouping.Prepared | None = None
     metrics: bytes | None = None
 
 
@@ -47,7 +48,7 @@ class Outcome:
 
 
 def store(db: Database, deliveries: Sequence[Delivery]) -> list[Outcome | None]:
-    """Takes at most one from each device. The outcome is None if that device has been revoked."""
+    """Takes at most one from each device. The outcome is None if that device is revoked or gone."""
     with db.write_reports() as connection:
         keys = [{"id": each.device} for each in deliveries]
         rows = bulk.fetch(connection, devices, keys, *_REPORTED, "revoked", lock=True)
@@ -82,6 +83,8 @@ class _Entry:
         self.started = max(0, self.now - report.age_ms)
         self.approximate = report.clock == "estimated"
         self.unseen: list[Event] = []
+        # Where to count the sites that did not exist.
+        self.granted: dict[Site, Site] = {}
         self.rows: list[dict[str, Any]] = []
 
     def outcome(self) -> Outcome:
@@ -94,17 +97,6 @@ class _Entry:
         self.rows.append(events.row(self.id, time, kind, self.report.image, **columns))
         return self.rows[-1]
 
-    def new_sites(self, known: Mapping[Site, grouping.Placed]) -> list[Site]:
-        """The sites that it may create, within its device's ration."""
-        wanted = dict.fromkeys(event.site for event in self.unseen)
-        if not (new := [site for site in wanted if site and site not in known]):
-            return []
-        today = self.now // clock.DAY
-        made = self.device["sites_made"] if self.device["sites_day"] == today else 0
-        allowed = new[: max(0, grouping.NEW_SITES_PER_DAY - made)]
-        self.device |= {"sites_day": today, "sites_made": made + len(allowed)}
-        return allowed if allowed == new else [*allowed, grouping.OVERFLOW]
-
     def add_events(self, sites: Mapping[Site, grouping.Placed], totals: Totals, sums: Sums) -> None:
         for event in self.unseen:
             if event.kind not in _KINDS:
@@ -112,18 +104,32 @@ class _Entry:
             time = min(self.started + event.time_ms, self.now)
             row = self.note(time, event.kind, count=event.count, **event.columns)
             if event.site:
-                site = sites.get(event.site) or sites[grouping.OVERFLOW]
+                counted = self.granted.get(event.site, event.site) if self.granted else event.site
+                site, is_own = sites[counted], counted.pc == event.site.pc
                 row |= {"site_id": site.id, "duration": min(event.duration, self.now - time)}
-                totals.add(site, row)
+                if event.tile_name != counted.tile_name:
+                    row["tile_name"] = event.tile_name
+                totals.add(site, event.tile_name if is_own else counted.tile_name, row)
                 sums.add(self.id, time, site.id, violations=row["count"])
                 self.device["violations"] += row["count"]
                 continue
             self.device["last_loss"] = self.now
+            self.device["lost_at"] = max(self.device["lost_at"] or 0, time)
             if event.kind == "loss":
                 sums.add(self.id, time, lost=row["count"])
                 self.device["lost"] += row["count"]
             else:
                 self.device["gaps"] += 1
+
+    def note_boot(self, is_known: bool) -> None:
+        """A board never goes back to an earlier boot, so a device that does is two boards."""
+        if self.report.clock != "running":
+            return
+        if is_known and self.device["boot"] not in ("", self.report.boot):
+            if (self.device["cloned"] or 0) < self.now - clock.DAY:
+                self.note(self.now, "cloned")
+            self.device["cloned"] = self.now
+        self.device["boot"] = self.report.boot
 
     def note_image(self) -> None:
         before = self.device["image"]
@@ -139,6 +145,12 @@ def _store_reports(connection: sa.Connection, entries: Sequence[_Entry]) -> None
     _date_boots(connection, entries)
     _skip_duplicates(connection, [each for each in entries if each.report.events])
     sites = _place_sites(connection, entries)
+    ran = [
+        {"device_id": each.id, "image": each.report.image}
+        for each in entries
+        if each.report.image not in ("", each.device["image"])
+    ]
+    images.add(connection, ran)
     for each in entries:
         each.add_events(sites, totals, sums)
         each.note_image()
@@ -154,6 +166,7 @@ def _date_boots(connection: sa.Connection, entries: Sequence[_Entry]) -> None:
     rows = bulk.fetch(connection, boots, [each.boot for each in entries])
     known, new = {row.device_id: row for row in rows}, []
     for each in entries:
+        each.note_boot(each.id in known)
         if (boot := known.get(each.id)) is None:
             new.append(each.boot | {"started": each.started, "approximate": each.approximate})
             each.note(each.started, "boot")
@@ -176,7 +189,13 @@ def _place_sites(
 ) -> dict[Site, grouping.Placed]:
     wanted = {event.site for each in entries for event in each.unseen if event.site}
     known = grouping.find(connection, wanted)
-    new = {site: each.prepared.get(site) for each in entries for site in each.new_sites(known)}
+    new: dict[Site, grouping.Diagnosis | None] = {}
+    for each in entries if len(known) < len(wanted) else ():
+        unknown = [event.site for event in each.unseen if event.site and event.site not in known]
+        if unknown:
+            each.granted = rations.grant(connection, each.id, each.now, dict.fromkeys(unknown))
+            for site in each.granted.values():
+                new[site] = each.prepared.get(site) if each.prepared else None
     return known | grouping.create(connection, new)
 
 

@@ -2,7 +2,8 @@
 """What the lists of faults and of devices share: filters in the URL, search and pages."""
 
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -35,16 +36,28 @@ def number(filters: Filters, name: str, default: int = 0, high: int = 10**15) ->
     return int(value)
 
 
-def search(filters: Filters, *columns: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
-    """Every word must occur in one of the columns."""
-    words = " ".join(filters.get("q", "").split())
-    return sa.and_(
-        sa.true(),
-        *(
-            sa.or_(*(column.icontains(word, autoescape=True) for column in columns))
-            for word in clean(words).split()
-        ),
-    )
+def words(filters: Filters) -> list[str]:
+    return clean(unicodedata.normalize("NFC", " ".join(filters.get("q", "").split()))).split()
+
+
+def occurs(word: str, column: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    """In any case."""
+    if word.isascii():
+        return column.icontains(word, autoescape=True)
+    # SQLite folds only ASCII, and so does PostgreSQL in some locales.
+    cases = ({c, c.lower(), c.upper(), c.upper().lower(), c.casefold()} for c in word)
+    pattern = "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
+    return column.regexp_match(pattern)
+
+
+def search(
+    filters: Filters,
+    *columns: sa.ColumnElement[str],
+    also: Callable[[str], list[sa.ColumnElement[bool]]] = lambda _word: [],
+) -> sa.ColumnElement[bool]:
+    """Every word must occur in one of the columns, or meet one of the conditions from `also`."""
+    tests = (sa.or_(*(occurs(word, c) for c in columns), *also(word)) for word in words(filters))
+    return sa.and_(sa.true(), *tests)
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,51 @@
 # SPDX-License-Identifier: MIT
-"""What each device really enforces, and which devices differ from the rest."""
+"""What one device really enforces, and what it leaves unprotected."""
 
 import hashlib
-from collections import Counter, defaultdict
+import json
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from . import clock
 from .bulk import upsert
-from .database import Database, Row
-from .schema import device_policies, devices, policy_texts
+from .schema import device_policies, policy_texts
 
 # From best to worst.
 MODES = ("enforce", "audit", "off", "broken")
-# The digest of the variant "this device has no policy for the program".
-MISSING = "missing"
-# Of each program, on its page.
-VARIANTS_SHOWN = 6
+# Of a device's exposures, in its row. Its page has them all.
+_EXPOSURES_KEPT = 16
+
+
+class Exposure(NamedTuple):
+    """Why a program is not protected."""
+
+    program: str
+    code: str
+    cause: str
+    cure: str
+
+
+_ENFORCE = "Set mode = enforce, and restart the program."
+_BY_MODE = {
+    "audit": ("audit", "It is in audit mode, which allows violations.", _ENFORCE),
+    "off": ("policy-off", "Its policy is off, or has not been applied.", _ENFORCE),
+    "broken": ("broken-policy", "Its policy does not load.", "Run utilectl policy check."),
+}
+_NO_TILES = Exposure(
+    "Every program", "no-tiles", "The kernel has no tiles.", "Boot a µTiles image."
+)
+_UNEXPLAINED = ("unknown", "The device gave no cause.", "Run utilectl status on it.")
 
 
 class InForce(NamedTuple):
     program: str
     text: str
     mode: str
-    # `running`, `installed` (no process has it now) or `outdated` (another is installed).
+    # `running`, `installed` (no process has it now), `outdated` (another is installed) or
+    # `ending` (what is installed does not enforce).
     status: str
 
     @property
@@ -63,6 +82,8 @@ def in_force(state: dict[str, Any]) -> list[InForce]:
         if mode == "off" and on_disk and on_disk.mode == "off":
             text = on_disk.text
         status = "outdated" if on_disk and on_disk.text != text else "running"
+        if mode == "enforce" and on_disk and on_disk.mode in ("audit", "off"):
+            status = "ending"
         running.add(InForce(program, text, mode, status))
     programs = {entry.program for entry in running}
     # A broken file matters even now: the program will not start again.
@@ -70,19 +91,58 @@ def in_force(state: dict[str, Any]) -> list[InForce]:
     return sorted(running | idle)
 
 
+def _verdicts(state: dict[str, Any]) -> set[Exposure]:
+    found = {
+        Exposure(process["exe"] or process["comm"], *problem)
+        for process in state["processes"]
+        if process.get("protected") is False
+        for problem in [each.values() for each in process["problems"]] or [_UNEXPLAINED]
+    }
+    if state.get("unprotected") and not found:
+        return {Exposure("A program", *_UNEXPLAINED)}
+    return found
+
+
+def exposed(state: dict[str, Any], entries: list[InForce]) -> list[Exposure]:
+    """The device's own verdict on a program says more than its policy's mode."""
+    if not state["supported"]:
+        return [_NO_TILES]
+    found = _verdicts(state)
+    judged = {each.program for each in found}
+    weak = (each for each in entries if each.mode != "enforce" and each.program not in judged)
+    return sorted(found | {Exposure(each.program, *_BY_MODE[each.mode]) for each in weak})
+
+
+def stored(found: list[Exposure]) -> str:
+    """For a device's column `unprotected`."""
+    return json.dumps(found[:_EXPOSURES_KEPT]) if found else ""
+
+
+def exposures(column: str) -> list[Exposure]:
+    return [Exposure(*each) for each in json.loads(column)] if column else []
+
+
 def _protection(state: dict[str, Any], entries: list[InForce]) -> str:
     if not state["supported"]:
         return "unsupported"
+    worst = max((entry.mode for entry in entries), key=MODES.index, default="enforce")
+    if worst != "enforce":
+        return worst
+    if _verdicts(state):
+        return "unprotected"
     if not entries and not state["processes"]:
         return "none"
-    worst = max((entry.mode for entry in entries), key=MODES.index, default="enforce")
-    return "enforcing" if worst == "enforce" else worst
+    return "ending" if any(entry.status == "ending" for entry in entries) else "enforcing"
 
 
 def summary(image: str, state: dict[str, Any], entries: list[InForce]) -> dict[str, str]:
     """Columns of the device's row. While the digest stays the same, so do its policies."""
     digest = hashlib.sha256(repr((image, [tuple(e) for e in entries])).encode()).hexdigest()[:16]
-    return {"protection": _protection(state, entries), "policy_digest": digest}
+    return {
+        "protection": _protection(state, entries),
+        "policy_digest": digest,
+        "unprotected": stored(exposed(state, entries)),
+    }
 
 
 def replace_all(
@@ -100,9 +160,11 @@ def replace_all(
     texts = sorted({(e.digest, e.text) for _, entries in latest.values() for e in entries})
     now = clock.now()
     upsert(connection, policy_texts, [{"digest": d, "text": t, "created": now} for d, t in texts])
+    counts = Counter((n, entry.program) for n, (_, entries) in latest.items() for entry in entries)
     rows = [
         {"device_id": device, "program": entry.program, "digest": entry.digest}
         | {"mode": entry.mode, "status": entry.status, "image": image}
+        | {"twin": device if counts[device, entry.program] > 1 else 0}
         for device, (image, entries) in latest.items()
         for entry in entries
     ]
@@ -115,145 +177,3 @@ def replace_all(
         device: sorted({program for owner, program, _ in changed if owner == device})
         for device in latest
     }
-
-
-@dataclass
-class Variant:
-    digest: str
-    mode: str
-    text: str = ""
-    created: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-    images: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def devices(self) -> int:
-        return self.images.total()
-
-
-@dataclass
-class Program:
-    path: str
-    # The usual one comes first.
-    variants: list[Variant]
-
-    @property
-    def devices(self) -> int:
-        return sum(variant.devices for variant in self.variants)
-
-    @property
-    def differing(self) -> int:
-        return self.devices - self.variants[0].devices
-
-    def in_mode(self, *modes: str) -> int:
-        return sum(variant.devices for variant in self.variants if variant.mode in modes)
-
-
-_REPORTING = devices.c.revoked.is_(None) & (devices.c.policy_digest != "")
-
-
-def survey(connection: sa.Connection, *only: str) -> list[Program]:
-    """Every program's variants. The programs that need attention come first."""
-    table = device_policies.c
-    key = (table.program, table.digest, table.mode, table.status, table.image)
-    wanted = table.program.in_(only) if only else sa.true()
-    groups = (
-        sa.select(*key, sa.func.count().label("devices")).where(wanted).group_by(*key).subquery()
-    )
-    query = sa.select(groups, policy_texts.c.text, policy_texts.c.created).join(
-        policy_texts, policy_texts.c.digest == groups.c.digest
-    )
-    found: dict[str, dict[str, Variant]] = defaultdict(dict)
-    for row in connection.execute(query):
-        blank = Variant(row.digest, row.mode, row.text, row.created)
-        variant = found[row.program].setdefault(row.digest, blank)
-        variant.statuses[row.status] += row.devices
-        variant.images[row.image] += row.devices
-
-    by_image = sa.select(devices.c.image, sa.func.count()).where(_REPORTING).group_by("image")
-    fleet: dict[str, int] = {row[0]: row[1] for row in connection.execute(by_image)}
-    programs = []
-    for path, by_digest in found.items():
-        variants = sorted(
-            by_digest.values(), key=lambda v: (-v.devices, MODES.index(v.mode), v.created, v.digest)
-        )
-        # Another image may simply not have the program, so only its own kind show up a device.
-        having = sum((variant.images for variant in variants), Counter[str]())
-        lacking = {i: fleet[i] - n for i, n in having.items() if n < fleet.get(i, 0) <= 2 * n}
-        if lacking:
-            variants.append(Variant(MISSING, "missing", images=Counter(lacking)))
-        programs.append(Program(path, variants))
-    return sorted(programs, key=lambda p: (p.in_mode("enforce") == p.devices, -p.differing, p.path))
-
-
-def has_variant(program: str, variant: Variant) -> sa.ColumnElement[bool]:
-    """A condition on the devices table."""
-    having = sa.select(device_policies.c.device_id).where(device_policies.c.program == program)
-    if variant.digest == MISSING:
-        lacks = ~having.where(device_policies.c.device_id == devices.c.id).exists()
-        return _REPORTING & devices.c.image.in_(variant.images) & lacks
-    return devices.c.id.in_(having.where(device_policies.c.digest == variant.digest))
-
-
-def differences(usual: Variant, other: Variant) -> list[tuple[str, str]]:
-    """A diff: each line with ` `, `-` or `+`."""
-    old, new = (settings(v.text) if v.mode != "broken" else {} for v in (usual, other))
-    lines = []
-    for key in old | new:
-        if old.get(key) == new.get(key):
-            lines.append((" ", f"{key} = {old[key]}"))
-            continue
-        sides = (("-", old), ("+", new))
-        lines += [(sign, f"{key} = {side[key]}") for sign, side in sides if key in side]
-    return lines
-
-
-def unusual(
-    connection: sa.Connection, device: Row, entries: list[InForce]
-) -> list[tuple[Program, Variant]]:
-    """Where one device differs from the rest."""
-    own = {(entry.program, entry.digest) for entry in entries}
-    programs = {entry.program for entry in entries}
-    return [
-        (program, variant)
-        for program in survey(connection)
-        for variant in program.variants[1:]
-        if (program.path, variant.digest) in own
-        or (
-            variant.digest == MISSING
-            and program.path not in programs
-            and device.image in variant.images
-        )
-    ]
-
-
-def mark_drift(db: Database) -> None:
-    """Notes on each device for how many programs it differs from the rest."""
-    with db.read() as connection:
-        wanted: Counter[int] = Counter()
-        for program in survey(connection):
-            unusual: set[int] = set()
-            for variant in program.variants[1:]:
-                query = sa.select(devices.c.id).where(has_variant(program.path, variant))
-                unusual.update(connection.scalars(query))
-            wanted.update(unusual)
-        marked = sa.select(devices.c.id, devices.c.drift).where(devices.c.drift > 0)
-        current = Counter({row.id: row.drift for row in connection.execute(marked)})
-    stale = sorted(key for key in wanted | current if wanted[key] != current[key])
-    if stale:
-        with db.write_alone() as connection:
-            connection.execute(
-                devices.update().where(devices.c.id == sa.bindparam("device")),
-                [{"device": device, "drift": wanted[device]} for device in stale],
-            )
-
-
-def export(program: Program) -> dict[str, Any]:
-    usual = program.variants[0]
-    variants = [
-        {"id": v.digest, "usual": v is usual, "mode": v.mode, "text": v.text, "devices": v.devices}
-        | {"statuses": v.statuses, "images": v.images}
-        | {"diff": [sign + line for sign, line in differences(usual, v) if sign != " "]}
-        for v in program.variants
-    ]
-    return {"program": program.path, "devices": program.devices, "variants": variants}

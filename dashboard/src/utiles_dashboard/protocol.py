@@ -4,14 +4,18 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .errors import DashboardError
+from .names import tile_family
+
+Item = TypeVar("Item", int, str)
 
 MAX_EVENTS = 500
 MAX_PROCESSES = 256
 MAX_TILES = 64
 MAX_POLICIES = 256
+MAX_PROBLEMS = 8
 MAX_INTEGER = 2**63 - 1
 MAX_COUNT = 2**31 - 1
 
@@ -19,6 +23,8 @@ _TEXT = 255
 _POLICY_TEXT = 4096
 _IDENTIFIER = re.compile(r"[A-Za-z0-9-]{1,64}")
 _BUILD_ID = re.compile(r"[0-9a-f]{2,128}")
+# Persian and emoji need joiners. Between ASCII letters one could only disguise a name.
+_JOINER = re.compile(r"(?<=[^\x00-\x7f])[\u200c\u200d](?=[^\x00-\x7f])")
 _COUNTERS = (
     *("processes", "tiles", "mapped_bytes", "resident_bytes", "hits", "misses", "evictions"),
     *("mode_switches", "violations", "events_lost"),
@@ -37,7 +43,9 @@ def clean(text: str, limit: int = _TEXT) -> str:
     text = text[:limit]
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else _escape(c) for c in text)[:limit]
+    joiners = {match.start() for match in _JOINER.finditer(text)}
+    safe = (c if c.isprintable() or i in joiners else _escape(c) for i, c in enumerate(text))
+    return "".join(safe)[:limit]
 
 
 class Fields:
@@ -85,7 +93,8 @@ class Fields:
             return ""
         if not isinstance(value, str):
             raise self.error(key, "expected a string")
-        return clean(value, limit)
+        # A report has thousands of texts, and nearly all are clean.
+        return value if len(value) <= limit and value.isprintable() else clean(value, limit)
 
     def flag(self, key: str, default: bool = False) -> bool:
         value = self._values.get(key)
@@ -114,6 +123,16 @@ class Fields:
         items = enumerate(self.array(key)[:limit])
         return [Fields(item, f"{self._prefix}{key}[{index}]") for index, item in items]
 
+    def items(self, key: str, kind: type[Item]) -> list[Item]:
+        values = self.array(key)
+        if len(items := [each for each in values if type(each) is kind]) < len(values):
+            raise self.error(key, f"expected only {'integers' if kind is int else 'strings'}")
+        return items
+
+    def prose(self, key: str) -> str:
+        """Text with its line breaks, which the caller has to clean."""
+        return str(self._values[key]) if self.text(key) else ""
+
     def integers(self, *keys: str) -> dict[str, int]:
         return {key: self.optional_integer(key) or 0 for key in keys}
 
@@ -138,6 +157,7 @@ class Confinement(NamedTuple):
 
 class Site(NamedTuple):
     exe: str
+    # The name's family.
     tile_name: str
     access: str
     pc: Address
@@ -153,6 +173,7 @@ class Event:
     count: int | None = None
     duration: int = 0
     site: Site | None = None
+    tile_name: str = ""
     # Further columns of the events table.
     columns: dict[str, Any] = field(default_factory=dict)
 
@@ -195,9 +216,10 @@ def _event(fields: Fields, seq: int) -> Event:
     if event.kind == "violation":
         event.count = fields.optional_integer("count", 1, MAX_COUNT) or 1
         event.duration = max(0, (fields.optional_integer("last_ms") or 0) - event.time_ms)
+        event.tile_name = fields.text("tile_name")
         event.site = Site(
             _path(fields, "exe"),
-            fields.text("tile_name"),
+            tile_family(event.tile_name),
             fields.text("access"),
             _address(fields.child("pc")),
             _address(fields.child("lr")),
@@ -229,6 +251,18 @@ def _tile(fields: Fields) -> dict[str, Any]:
     }
 
 
+def _verdict(fields: Fields) -> dict[str, Any]:
+    """An older collector gives none, which does not mean that the process is protected."""
+    if not fields.has("protected"):
+        return {}
+    problems = fields.children("problems", MAX_PROBLEMS)
+    return {
+        "protected": fields.flag("protected"),
+        "problems": [each.texts("code", "cause", "cure") for each in problems],
+        **fields.integers("keys", "keys_outside", "exports", "private_stacks", "private_heaps"),
+    }
+
+
 def _process(fields: Fields) -> dict[str, Any]:
     return {
         "pid": fields.integer("pid"),
@@ -237,6 +271,7 @@ def _process(fields: Fields) -> dict[str, Any]:
         **fields.texts("comm", "violation", "policy"),
         "policy_text": fields.text("policy_text", _POLICY_TEXT),
         "lockdown": fields.flag("lockdown"),
+        **_verdict(fields),
         "counters": fields.child("counters").integers(*_COUNTERS[1:-1]),
         "tiles": [_tile(tile) for tile in fields.children("tiles", MAX_TILES)],
     }
@@ -256,6 +291,7 @@ def _state(fields: Fields) -> dict[str, Any]:
         **fields.texts("kernel", "collector"),
         "supported": fields.flag("supported", True),
         "abi": fields.optional_integer("abi"),
+        "unprotected": fields.optional_integer("unprotected"),
         "cpu": fields.child("cpu").integers("count", "busy_ms", "total_ms"),
         "memory": fields.child("memory").integers("total_bytes", "available_bytes"),
         "spool": fields.child("spool").integers("events", "bytes"),

@@ -2,12 +2,12 @@
 """Writes utiles.conf, the file that sets up a device. Only its token's hash is kept."""
 
 import base64
-import ipaddress
 import re
-import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -54,6 +54,8 @@ class Choices:
     wifi_passphrase: str = field(default="", repr=False)
     wifi_open: bool = False
     wifi_country: str = ""
+    group: str = ""
+    tags: str = ""
 
 
 def _read_certificates(path: Path) -> list[x509.Certificate]:
@@ -78,32 +80,38 @@ def authorities(settings: Settings) -> list[x509.Certificate]:
     return [each for each in _served(settings) if each.issuer == each.subject]
 
 
-def is_loopback(url: str) -> bool:
-    host = urllib.parse.urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _check_url(url: str, trusted: Sequence[x509.Certificate]) -> None:
-    match = _URL.fullmatch(url)
-    if not match or (match[2] and not 0 < int(match[2][1:]) < 1 << 16):
-        raise DashboardError("the dashboard's address must look like https://HOST[:PORT]")
-    host = match[1].strip("[]").lower()
-    # A certificate that has names is the server's own, and is good for those alone.
-    names = [
+def certified_names(settings: Settings) -> list[str]:
+    """The only hosts at which a device accepts this server, if that is known."""
+    trusted = authorities(settings)
+    # A trusted certificate that has names is the server's own.
+    own = _served(settings)[:1] or (trusted if len(trusted) == 1 else [])
+    return [
         str(name.value).lower()
-        for each in trusted
+        for each in own
         for extension in each.extensions
         if isinstance(extension.value, x509.SubjectAlternativeName)
         for name in extension.value
         if isinstance(name, x509.DNSName | x509.IPAddress)
     ]
-    if names and len(trusted) == 1 and not {host, "*." + host.partition(".")[2]} & set(names):
+
+
+def is_certified(host: str, names: list[str]) -> bool:
+    host = host.strip("[]").lower()
+    return not names or bool({host, "*." + host.partition(".")[2]} & set(names))
+
+
+def check_url(url: str, settings: Settings) -> None:
+    match = _URL.fullmatch(url)
+    if not match or not 0 < (port := int((match[2] or ":443")[1:])) < 1 << 16:
+        raise DashboardError("the dashboard's address must look like https://HOST[:PORT]")
+    if port in settings.ports_without_tls:
+        raise DashboardError(f"this server has no TLS on port {port}, and a device needs it")
+    if not is_certified(match[1], names := certified_names(settings)):
         raise DashboardError(
             f"a device would refuse this address: the certificate is for {', '.join(names)}"
         )
+    if any(each.not_valid_after_utc < datetime.now(UTC) for each in _served(settings)[:1]):
+        raise DashboardError("a device would refuse this server: its certificate has expired")
 
 
 def _check_hostname(name: str) -> None:
@@ -176,17 +184,22 @@ def _wifi(choices: Choices) -> tuple[str, str, str]:
 
 
 def create(
-    db: Database, settings: Settings, choices: Choices, lifetime: int, uses: int | None
+    db: Database,
+    settings: Settings,
+    choices: Choices,
+    lifetime: int,
+    uses: int | None,
+    save: Callable[[bytes], Any] = lambda _file: None,
 ) -> bytes:
-    """Returns the file. The token is made last, so that a mistake leaves none behind."""
+    """Returns the file. Its token is stored last, so that a failure leaves none behind."""
     trusted = authorities(settings)
-    _check_url(choices.url, trusted)
+    check_url(choices.url, settings)
     if choices.hostname:
         _check_hostname(choices.hostname)
     keys = list(_ssh_keys(choices.ssh_keys))
     wifi = _wifi(choices)
     note = f"{FILE_NAME} for {choices.hostname}" if choices.hostname else FILE_NAME
-    token = credentials.create_token(db, lifetime, uses, note)
+    token = credentials.generate_token()
 
     groups = [
         [("hostname", choices.hostname)],
@@ -198,4 +211,8 @@ def create(
     for group in groups:
         text += "\n" + "".join(f"{name} = {value}".rstrip() + "\n" for name, value in group)
     text += "".join(each.public_bytes(serialization.Encoding.PEM).decode() for each in trusted)
-    return text.replace("\n", "\r\n").encode()
+    file = text.replace("\n", "\r\n").encode()
+    row = credentials.token_row(token, lifetime, uses, note, choices.group, [choices.tags])
+    save(file)
+    credentials.store_token(db, row)
+    return file

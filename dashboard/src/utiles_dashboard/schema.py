@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData(
@@ -47,10 +48,13 @@ def _counters(*names: str) -> list[Column[int]]:
     return [_number(name, server_default="0") for name in names]
 
 
+def _blanks(*names: str) -> list[Column[str]]:
+    return [_text(name, server_default="") for name in names]
+
+
 def _confinement() -> list[Column[Any]]:
     """Holds a protocol.Confinement."""
-    texts = (_text(name, server_default="") for name in ("tile_kind", "breach"))
-    return [*texts, Column("syscall", BigInteger)]
+    return [*_blanks("tile_kind", "breach"), Column("syscall", BigInteger)]
 
 
 def _owner(name: str, table: str, **options: Any) -> Column[int]:
@@ -101,7 +105,11 @@ tokens = Table(
     Column("uses", BigInteger),
     *_counters("used"),
     Column("revoked", BigInteger),
+    # For the devices that enrol with it.
+    *_blanks("group_name", "tags"),
 )
+
+LABELLED = text("group_name != '' OR tags != ''")
 
 devices = Table(
     "devices",
@@ -109,9 +117,9 @@ devices = Table(
     _id(),
     _text("uid", unique=True),
     _text("secret_hash", unique=True),
-    _text("name", index=True),
+    _text("name"),
     _text("model"),
-    _text("serial"),
+    _text("serial", index=True),
     _number("enrolled"),
     Column("revoked", BigInteger),
     Column("last_seen", BigInteger),
@@ -121,9 +129,30 @@ devices = Table(
     _text("policy_digest", server_default=""),
     Column("cpu", Float),
     Column("memory", Float),
+    # When it last told of a loss or a gap, and when the latest one happened.
     Column("last_loss", BigInteger),
-    # `thrashing` counts processes and `drift` programs. The last two ration new sites.
-    *_counters("violations", "lost", "gaps", "thrashing", "drift", "sites_day", "sites_made"),
+    Column("lost_at", BigInteger),
+    # `thrashing` counts processes and `drift` programs.
+    *_counters("violations", "lost", "gaps", "thrashing", "drift"),
+    # From names.sort_key, which must be compared byte by byte.
+    Column(
+        "sort_key",
+        Text().with_variant(Text(collation="C"), "postgresql"),
+        nullable=False,
+        server_default="",
+        index=True,
+    ),
+    # Tags have commas between them. `boot` is the one that is running.
+    *_blanks("group_name", "tags", "boot"),
+    Column("token_id", BigInteger),
+    # When two boards were last found to report as this device.
+    Column("cloned", BigInteger),
+    # A JSON list of policies.Exposure, or empty. Notices have been made for the second one.
+    *_blanks("unprotected", "announced_unprotected"),
+    # The `silent_after` for which a notice has been made.
+    *_counters("announced_silence"),
+    # Every page lists the labels that are in use.
+    Index(None, "group_name", "tags", sqlite_where=LABELLED, postgresql_where=LABELLED),
     sqlite_autoincrement=True,
 )
 
@@ -160,6 +189,27 @@ streams = Table(
     _number("seq"),
 )
 
+# Every image that a device has run.
+device_images = Table(
+    "device_images",
+    metadata,
+    _owner("device_id", "devices", primary_key=True),
+    _text("image", primary_key=True),
+)
+
+# The number of those for each image.
+images = Table("images", metadata, _text("image", primary_key=True), _number("devices"))
+
+# How many sites each program of a device has made on one day.
+rations = Table(
+    "rations",
+    metadata,
+    _owner("device_id", "devices", primary_key=True),
+    _number("day", primary_key=True),
+    _text("exe", primary_key=True),
+    _number("made"),
+)
+
 policy_texts = Table(
     "policy_texts", metadata, _text("digest", primary_key=True), _text("text"), _number("created")
 )
@@ -173,7 +223,9 @@ device_policies = Table(
     _text("mode"),
     _text("status"),
     _text("image"),
-    Index("ix_device_policies_variant", "program", "digest", "mode", "status", "image"),
+    # The device's id if it has several rows for the program, so that it can be counted once.
+    *_counters("twin"),
+    Index("ix_device_policies_variant", "program", "digest", "mode", "status", "image", "twin"),
 )
 
 # Violations with the same program, function, tile, access and confinement.
@@ -198,7 +250,19 @@ faults = Table(
     _text("action", server_default=""),
     *_counters("count", "devices"),
     *_confinement(),
+    # The device that raised it, and 1 once there is a notice of that.
+    *_counters("raised_by", "announced"),
     sqlite_autoincrement=True,
+)
+
+# `kind` is a state that the fault entered, or `note` or `merged`.
+fault_history = Table(
+    "fault_history",
+    metadata,
+    _id(),
+    _owner("fault_id", "faults", index=True),
+    _number("time"),
+    *(_text(name) for name in ("kind", "actor", "text")),
 )
 
 # Links to a fault keep working after symbols have merged it into another.
@@ -223,17 +287,20 @@ sites = Table(
     _text("frames"),
     _number("looked_up"),
     *_confinement(),
+    *_blanks("source", "via"),
     sqlite_autoincrement=True,
 )
 
-site_devices = Table(
-    "site_devices",
+# Every other total of a fault follows from these. See recount.UNKNOWN_DEVICE for the device 0.
+sightings = Table(
+    "sightings",
     metadata,
-    _owner("site_id", "sites", primary_key=True),
-    _owner("device_id", "devices", primary_key=True),
-    _number("fault_id"),
-    Index(None, "device_id", "fault_id"),
+    _number("device_id", primary_key=True),
+    _owner("site_id", "sites", primary_key=True, index=True),
+    _text("image", primary_key=True),
+    *(_number(name) for name in ("fault_id", "count", "first_seen", "last_seen")),
     Index(None, "fault_id", "device_id"),
+    sqlite_with_rowid=False,
 )
 
 site_images = Table(
@@ -244,6 +311,8 @@ site_images = Table(
     _number("count"),
     _number("first_seen"),
     _number("last_seen"),
+    # A device counts at only one site of a fault, so that these add up for each image.
+    *_counters("devices"),
 )
 
 
@@ -287,6 +356,8 @@ events = Table(
     *(Column(name, BigInteger) for name in ("site_id", "count", "duration")),
     *(Column(name, BigInteger) for name in ("pid", "tid", "uid", "tile")),
     *(Column(name, Text) for name in ("comm", "cause", "origin", "action", "policy", "detail")),
+    # Only where it is not the site's.
+    Column("tile_name", Text),
     Index(None, "time", "id"),
     Index(None, "device_id", "time", "id"),
     Index(None, "site_id", "time", "id"),
@@ -304,4 +375,59 @@ symbols = Table(
     _text("segments"),
     Column("has_code", Boolean, nullable=False),
     _number("uploaded"),
+)
+
+# On PostgreSQL, the debug files themselves, so that every server has them.
+symbol_chunks = Table(
+    "symbol_chunks",
+    metadata,
+    Column("build_id", Text, ForeignKey("symbols.build_id", ondelete="CASCADE"), primary_key=True),
+    _number("number", primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# What the servers of one database have in common, by name.
+shared = Table("shared", metadata, _text("name", primary_key=True), _text("value"))
+
+# The forms that have made a secret, so that none makes a second.
+submissions = Table("submissions", metadata, _text("hash", primary_key=True), _number("time"))
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    _id(),
+    _number("time"),
+    *(_text(name) for name in ("actor", "address", "action")),
+)
+
+# `device` is the uid of a device that was recognised, or empty.
+refusals = Table(
+    "refusals",
+    metadata,
+    _text("digest", primary_key=True),
+    *(_text(name) for name in ("cause", "name", "serial", "address", "device")),
+    *(_number(name) for name in ("count", "first_seen", "last_seen")),
+)
+
+# One line of a notification. A `subject` is not repeated soon, and no `topic` crowds out another.
+notices = Table(
+    "notices",
+    metadata,
+    _id(),
+    _number("time"),
+    *(_text(name) for name in ("subject", "kind", "topic", "text", "path")),
+    sqlite_autoincrement=True,
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    _id(),
+    _text("name", unique=True),
+    # `url` may hold a password. `link` is where the readers find the dashboard.
+    *(_text(name) for name in ("url", "sender", "recipients", "kinds", "link")),
+    # It has had the notices up to `last_notice`, and gets no message before `due`.
+    *_counters("last_notice", "due", "failures"),
+    Column("last_sent", BigInteger),
+    *_blanks("error"),
 )

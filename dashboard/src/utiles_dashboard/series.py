@@ -4,6 +4,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from .bulk import upsert
 from .clock import DAY, HOUR, MINUTE
 from .database import total
 from .errors import DashboardError
-from .schema import device_buckets, fleet_buckets, site_buckets, sites
+from .schema import device_buckets, devices, events, fleet_buckets, site_buckets, sites
 
 MINUTES_KEPT = 2 * HOUR
 _SHARDS = 8
@@ -60,6 +61,41 @@ class Sums:
         upsert(connection, table, rows, add=tuple(names))
 
 
+def _rows(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[dict[str, Any]]:
+    return [dict(row) for row in connection.execute(query).mappings()]
+
+
+def subtract(connection: sa.Connection, device: int) -> None:
+    """Takes a device out of the charts of the fleet and of its faults."""
+    c, names = device_buckets.c, tuple(fleet_buckets.c.keys()[3:])
+    query = sa.select(c.step, c.time, *((-c[name]).label(name) for name in names))
+    rows = _rows(connection, query.where(c.device_id == device))
+    upsert(connection, fleet_buckets, [r | {"shard": device % _SHARDS} for r in rows], add=names)
+
+    e, buckets = events.c, site_buckets.c
+    for step in (MINUTE, HOUR):
+        start = (e.time - e.time % step).label("start")
+        sums = (
+            sa.select(e.site_id, start, total(e["count"]).label("violations"))
+            .where(e.device_id == device, e.site_id.is_not(None))
+            .group_by(e.site_id, "start")
+            .subquery()
+        )
+        connection.execute(
+            site_buckets.update()
+            .where(buckets.site_id == sums.c.site_id, buckets.time == sums.c.start)
+            .where(buckets.step == step)
+            .values(violations=buckets.violations - sums.c.violations)
+        )
+
+
+def transfer(connection: sa.Connection, source: int, target: int) -> None:
+    """Adds one device's charts to another's."""
+    query = sa.select(device_buckets).where(device_buckets.c.device_id == source)
+    rows = [row | {"device_id": target} for row in _rows(connection, query)]
+    upsert(connection, device_buckets, rows, add=tuple(device_buckets.c.keys()[3:]))
+
+
 @dataclass(frozen=True)
 class Range:
     name: str
@@ -69,10 +105,17 @@ class Range:
     unit: str
     # The axis has a label at every this many points.
     tick: int
+    zone: tzinfo = UTC
+
+    def offset(self) -> int:
+        """How far the zone is ahead of UTC."""
+        ahead = clock.to_datetime(clock.now()).astimezone(self.zone).utcoffset()
+        return int(ahead.total_seconds()) * clock.SECOND if ahead else 0
 
     def starts(self) -> range:
+        # A day begins at the zone's midnight, as nearly as hourly sums allow.
         now = clock.now()
-        end = now - now % self.width + self.width
+        end = now - (now + self.offset() // HOUR * HOUR) % self.width + self.width
         return range(end - self.points * self.width, end, self.width)
 
 
@@ -127,8 +170,15 @@ def _read(
     return Series(period, starts, values)
 
 
-def of_fleet(connection: sa.Connection, period: Range) -> Series:
-    return _read(connection, fleet_buckets, period)
+def of_fleet(
+    connection: sa.Connection, period: Range, scope: sa.ColumnElement[bool] | None = None
+) -> Series:
+    if scope is None:
+        return _read(connection, fleet_buckets, period)
+    members = device_buckets.c.device_id.in_(sa.select(devices.c.id).where(scope))
+    values = _read(connection, device_buckets, period, members).values
+    names = fleet_buckets.c.keys()[3:]
+    return Series(period, period.starts(), {name: values[name] for name in names})
 
 
 def of_device(connection: sa.Connection, period: Range, device: int) -> Series:

@@ -14,7 +14,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.workers.gthread import ThreadWorker
 
-from . import housekeeping, tls
+from . import housekeeping, serving, tls
 from .errors import DashboardError
 from .settings import Settings
 from .web import create_app
@@ -73,7 +73,10 @@ class Listener:
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
-    """gunicorn's own would wait for ever for a device that lost its link in mid-request."""
+    """gunicorn's own would wait for ever for a device that lost its link in mid-request.
+
+    This and _Arbiter override internals, so pyproject.toml allows one major version of gunicorn.
+    """
 
     def init_process(self) -> None:
         self.deadlines: dict[Any, float] = {}
@@ -173,6 +176,9 @@ def run(settings: Settings, listeners: Sequence[Listener], workers: int) -> None
         if listener.certificate:
             tls.context(*listener.certificate)
     sockets = [listener.bind(settings) for listener in listeners]
+    port, *others = (bound.getsockname()[1] for bound in sockets)
+    settings = replace(settings, port=port, device_port=others[0] if others else None)
+    serving.remember(settings)
     _raise_file_limit()
     fork = multiprocessing.get_context("fork")
     children = []

@@ -17,6 +17,7 @@ class Settings:
     behind_proxy: bool = False
     # For the instructions on enrolling: where devices connect, if not where browsers do.
     device_url: str | None = None
+    port: int | None = None
     device_port: int | None = None
     self_signed: bool = False
     # For provisioning files: what devices are to trust, and the chain that this server was given.
@@ -30,3 +31,10 @@ class Settings:
     @property
     def tls(self) -> Path:
         return self.data / "tls"
+
+    @property
+    def ports_without_tls(self) -> list[int]:
+        """A device cannot use these."""
+        has_certificate = self.self_signed or self.tls_cert
+        ports = (None if self.https else self.port, None if has_certificate else self.device_port)
+        return [] if self.behind_proxy else [port for port in ports if port]

@@ -70,7 +70,7 @@ def _rates(growth: dict[str, int], elapsed: int) -> dict[str, float | None]:
     }
 
 
-def _thrashing(state: State) -> set[str]:
+def thrashing(state: State) -> set[str]:
     return {p["exe"] or p["comm"] for p in state.get("processes", ()) if p["thrashing"]}
 
 
@@ -107,4 +107,4 @@ def advance(previous: State, report: Report) -> Step | None:
         "memory": used / memory if memory else None,
         "thrashing": sum(process["thrashing"] for process in state["processes"]),
     }
-    return Step(state, columns, amounts, sorted(_thrashing(state) - _thrashing(previous)))
+    return Step(state, columns, amounts, sorted(thrashing(state) - thrashing(previous)))

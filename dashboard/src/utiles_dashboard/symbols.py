@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""The uploaded debug files, kept in the data directory under their build ids."""
+"""The uploaded debug files, kept in the data directory under their build ids.
+
+PostgreSQL holds them too, so that each server of a database can fetch those that it lacks.
+"""
 
 import io
 import json
@@ -20,8 +23,9 @@ from .bulk import upsert
 from .database import Database, Row
 from .errors import DashboardError, NotFoundError
 from .protocol import Address, clean
-from .schema import symbols
+from .schema import symbol_chunks, symbols
 
+_CHUNK = 4 << 20
 _READERS_KEPT = 8
 _log = logging.getLogger(__name__)
 
@@ -58,7 +62,9 @@ class SymbolStore:
         path = self._path(summary.build_id)
         with self._db.write_alone() as connection:
             query = sa.select(symbols).where(symbols.c.build_id == summary.build_id)
-            old = connection.execute(query).first() if path.exists() else None
+            old = connection.execute(query).first()
+            if old and not self._fetch(connection, old):
+                old = None
             if old and not improves(summary, old.level, old.has_code):
                 return False
             row: dict[str, Any] = dict(old._mapping) if old else {"build_id": summary.build_id}
@@ -70,7 +76,56 @@ class SymbolStore:
                 file.replace(path)
             row["uploaded"] = max(clock.now(), old.uploaded + 1 if old else 0)
             upsert(connection, symbols, [row], replace=tuple(row)[1:])
+            if not file.exists():
+                self._publish(connection, summary.build_id)
         return True
+
+    def _publish(self, connection: sa.Connection, build_id: str) -> None:
+        if self._db.is_sqlite:
+            return
+        connection.execute(symbol_chunks.delete().where(symbol_chunks.c.build_id == build_id))
+        with self._path(build_id).open("rb") as file:
+            for number, body in enumerate(iter(lambda: file.read(_CHUNK), b"")):
+                chunk = {"build_id": build_id, "number": number, "body": body}
+                connection.execute(symbol_chunks.insert(), chunk)
+
+    def _has(self, file: Row) -> bool:
+        path = self._path(file.build_id)
+        return path.exists() and (self._db.is_sqlite or path.stat().st_size == file.size)
+
+    def _fetch(self, connection: sa.Connection, file: Row) -> bool:
+        """Returns whether this server now has the file."""
+        if self._db.is_sqlite or self._has(file):
+            return self._has(file)
+        c = symbol_chunks.c
+        self._directory.mkdir(0o700, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._directory, prefix=".fetch") as scratch:
+            copy = Path(scratch, "file")
+            with copy.open("wb") as stream:
+                for number in range(-(-file.size // _CHUNK)):
+                    chunk = sa.select(c.body).where(c.build_id == file.build_id, c.number == number)
+                    stream.write(connection.scalar(chunk) or b"")
+                stream.flush()
+                os.fsync(stream.fileno())
+            if copy.stat().st_size == file.size:
+                copy.replace(self._path(file.build_id))
+        return self._has(file)
+
+    def fetch_all(self) -> None:
+        with self._db.read() as connection:
+            for file in connection.execute(sa.select(symbols)).all():
+                self._fetch(connection, file)
+
+    def publish_all(self) -> None:
+        """For the files that came from a backup, or from an earlier release."""
+        if self._db.is_sqlite:
+            return
+        is_shared = sa.exists().where(symbol_chunks.c.build_id == symbols.c.build_id)
+        with self._db.read() as connection:
+            files = connection.execute(sa.select(symbols).where(~is_shared)).all()
+        for file in filter(self._has, files):
+            with self._db.write_alone() as connection:
+                self._publish(connection, file.build_id)
 
     def remove(self, build_id: str) -> None:
         """Faults keep the names that they have."""
@@ -83,7 +138,8 @@ class SymbolStore:
     def find(self, *build_ids: str) -> dict[str, Row]:
         with self._db.read() as connection:
             query = sa.select(symbols).where(symbols.c.build_id.in_(build_ids))
-            return {row.build_id: row for row in connection.execute(query)}
+            rows = connection.execute(query).all()
+            return {r.build_id: r for r in rows if self._db.is_sqlite or self._fetch(connection, r)}
 
     def places(self, file: Row, address: Address, is_return: bool) -> list[elf.Place]:
         if address.offset is None:

@@ -2,7 +2,6 @@
 """Puts debug files into a data directory, or sends them to a dashboard elsewhere."""
 
 import http.client
-import ipaddress
 import json
 import os
 import ssl
@@ -14,16 +13,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
 
-from . import elf, symbols
+from . import elf, symbols, tls
 from .errors import DashboardError
 from .protocol import clean
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Remote:
@@ -31,7 +23,7 @@ class Remote:
         self._url = urllib.parse.urlsplit(url)
         if self._url.scheme not in ("http", "https") or not self._url.hostname:
             raise DashboardError("--url must look like https://HOST[:PORT]")
-        if self._url.scheme == "http" and not _is_loopback(self._url.hostname):
+        if self._url.scheme == "http" and not tls.is_loopback(url):
             raise DashboardError("--url must be https, or the key would travel in the clear")
         self._key = key.strip()
         self._tls = ssl.create_default_context(cafile=ca_file)

@@ -22,6 +22,8 @@ tests:
         values: 0x9 1x35 0x50
       - series: utiles_device_drifting_policies{job="utiles-dashboard",device_name="a"}
         values: 0x9 1x35 0x50
+      - series: utiles_device_unprotected_program{job="utiles-dashboard",device_name="a",program="/bin/x",cause="Why.",cure="How."}
+        values: _x10 1x35 stale
       - series: up{job="utiles-dashboard",instance="host"}
         values: 1x9 0x35 1x50
     promql_expr_test:
@@ -56,6 +58,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: utiles-dashboard, device_name: a}
             exp_annotations: {summary: a is not enforcing its policies}
+      - alertname: UtilesProgramUnprotected
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: utiles-dashboard, device_name: a, program: /bin/x, cause: Why., cure: How.}
+            exp_annotations: {summary: /bin/x is not protected on a, description: Why. How.}
       - alertname: UtilesPolicyDrift
         eval_time: 40m
         exp_alerts:

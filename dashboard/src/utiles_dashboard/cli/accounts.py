@@ -8,7 +8,7 @@ import click
 
 from .. import clock, credentials
 from ..database import Database
-from .options import print_table, read_secret, with_database
+from .options import print_table, read_secret, with_any_database, with_database
 
 _ROLE = click.option(
     "--role", type=click.Choice(credentials.ROLES), default="viewer", show_default=True
@@ -37,36 +37,40 @@ def user() -> None:
 @click.argument("name")
 @_ROLE
 @_GENERATE
-@with_database
-def user_add(db: Database, name: str, role: str, generate_password: bool) -> None:
+@with_any_database
+def user_add(db: Database, name: str, role: str, generate_password: bool) -> str:
     """Add a user."""
     _use_password(generate_password, functools.partial(credentials.add_user, db, name, role))
+    return f"added the {role} {name}"
 
 
 @user.command("password")
 @click.argument("name")
 @_GENERATE
 @with_database
-def user_password(db: Database, name: str, generate_password: bool) -> None:
+def user_password(db: Database, name: str, generate_password: bool) -> str:
     """Set a user's password, and sign them out everywhere."""
     _use_password(generate_password, functools.partial(credentials.set_password, db, name))
+    return f"reset the password of {name}"
 
 
 @user.command("role")
 @click.argument("name")
 @click.argument("role", type=click.Choice(credentials.ROLES))
 @with_database
-def user_role(db: Database, name: str, role: str) -> None:
+def user_role(db: Database, name: str, role: str) -> str:
     """Change a user's role."""
     credentials.set_role(db, name, role)
+    return f"gave {name} the {role} role"
 
 
 @user.command("remove")
 @click.argument("name")
 @with_database
-def user_remove(db: Database, name: str) -> None:
+def user_remove(db: Database, name: str) -> str:
     """Remove a user."""
     credentials.remove_user(db, name)
+    return f"removed the user {name}"
 
 
 @user.command("list")
@@ -86,18 +90,20 @@ def key() -> None:
 @key.command("create")
 @click.argument("name")
 @_ROLE
-@with_database
-def key_create(db: Database, name: str, role: str) -> None:
+@with_any_database
+def key_create(db: Database, name: str, role: str) -> str:
     """Print a new key. It cannot be shown again."""
     click.echo(credentials.create_key(db, name, role))
+    return f"created the {role} key {name}"
 
 
 @key.command("revoke")
 @click.argument("name")
 @with_database
-def key_revoke(db: Database, name: str) -> None:
+def key_revoke(db: Database, name: str) -> str:
     """Revoke a key."""
     credentials.revoke_key(db, name)
+    return f"revoked the key {name}"
 
 
 @key.command("list")

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .. import clock, credentials, enrolment, fleet
+from .. import audit, clock, credentials, enrolment, fleet, labels, reflash, serving
 from ..database import Database
 from .options import (
     DEVICE_CA,
@@ -21,6 +21,9 @@ from .options import (
     with_database,
 )
 
+_GROUP = click.option("--group", default="", help="For the devices that enrol with the token.")
+_TAG = click.option("--tag", multiple=True, help="For those devices too. May be repeated.")
+
 
 @click.group()
 def token() -> None:
@@ -31,18 +34,24 @@ def token() -> None:
 @click.option("--expires", type=DURATION, default="24h", show_default=True)
 @click.option("--uses", type=int, help="How many devices may use it.  [default: any number]")
 @click.option("--note", default="", help="What it is for.")
+@_GROUP
+@_TAG
 @with_database
-def token_create(db: Database, expires: int, uses: int | None, note: str) -> None:
+def token_create(
+    db: Database, expires: int, uses: int | None, note: str, group: str, tag: Sequence[str]
+) -> str:
     """Print a new token. It cannot be shown again."""
-    click.echo(credentials.create_token(db, expires, uses, note))
+    click.echo(credentials.create_token(db, expires, uses, note, group, tag))
+    return "created an enrolment token"
 
 
 @token.command("revoke")
 @click.argument("token_id", metavar="ID", type=click.IntRange(1, 10**15))
 @with_database
-def token_revoke(db: Database, token_id: int) -> None:
+def token_revoke(db: Database, token_id: int) -> str:
     """Revoke a token. Devices that have used it stay enrolled."""
     credentials.revoke_token(db, token_id)
+    return f"revoked token {token_id}"
 
 
 @token.command("list")
@@ -71,7 +80,7 @@ def _read_text(path: Path) -> str:
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @setting("--device-url", required=True, help="Where devices find the dashboard.")
 @DEVICE_CA
-@setting("--tls-cert", type=FILE, help="As for serve.  [default: DATA/tls/cert.pem, if any]")
+@setting("--tls-cert", type=FILE, help="As for serve.  [default: what the server last used]")
 @click.option("--hostname", default="")
 @click.option("--ssh-key", type=FILE, multiple=True, help="Public keys for root. May be repeated.")
 @click.option("--wifi-name", default="", help="Its passphrase is asked for, or read from stdin.")
@@ -79,6 +88,8 @@ def _read_text(path: Path) -> str:
 @click.option("--wifi-country", default="", metavar="CODE", help="Such as US or DE.")
 @click.option("--expires", type=DURATION, default="7d", show_default=True)
 @click.option("--uses", type=int, default=1, show_default=True, help="How many devices may use it.")
+@_GROUP
+@_TAG
 @with_database
 def provision(
     db: Database,
@@ -90,27 +101,34 @@ def provision(
     ssh_key: Sequence[Path],
     expires: int,
     uses: int,
+    tag: Sequence[str],
     **choices: Any,
-) -> None:
+) -> str:
     """Write a device's utiles.conf, with a new token, to FILE or to -."""
-    from .. import provisioning
+    from .. import provisioning, tls
 
-    settings = click.get_current_context().obj
-    self_signed = not tls_cert and (settings.tls / "cert.pem").exists()
-    settings = replace(settings, device_ca=device_ca, tls_cert=tls_cert, self_signed=self_signed)
+    settings = serving.recall(click.get_current_context().obj)
+    if tls_cert:
+        settings = replace(settings, tls_cert=tls_cert, self_signed=False)
+    settings = replace(settings, device_ca=device_ca or settings.device_ca)
     if choices["wifi_name"] and not choices["wifi_open"]:
         choices["wifi_passphrase"] = read_secret("Wi-Fi passphrase")
     keys = "\n".join(map(_read_text, ssh_key))
-    text = provisioning.create(
-        db, settings, provisioning.Choices(device_url, ssh_keys=keys, **choices), expires, uses
-    )
-    if str(file) == "-":
-        click.echo(text, nl=False)
-    else:
-        file.touch(0o600)
-        file.write_bytes(text)
+
+    def save(text: bytes) -> None:
+        if str(file) == "-":
+            click.echo(text, nl=False)
+        else:
+            file.touch(0o600)
+            file.write_bytes(text)
+
+    chosen = provisioning.Choices(device_url, ssh_keys=keys, tags=" ".join(tag), **choices)
+    provisioning.create(db, settings, chosen, expires, uses, save)
     if not provisioning.authorities(settings):
         click.echo("The device will trust the public authorities; see --device-ca.", err=True)
+    if tls.is_loopback(device_url):
+        click.echo("No other machine can reach the server at a loopback address.", err=True)
+    return "created a provisioning file"
 
 
 @click.group()
@@ -119,35 +137,67 @@ def device() -> None:
 
 
 @device.command("list")
+@click.option("--group", default="", help="Only the devices in this group.")
+@click.option("--tag", default="", help="Only those with this tag.")
 @with_database
-def device_list(db: Database) -> None:
+def device_list(db: Database, **filters: str) -> None:
     """List the devices."""
-    keys = ("id", "name", "status", "protection", "image", "last_seen")
+    keys = ("id", "name", "status", "protection", "image", "last_seen", "group")
     with db.read() as connection:
-        rows = map(fleet.export, connection.execute(fleet.matching(connection, {"status": "all"})))
-        print_table([name.upper() for name in keys], ([row[name] for name in keys] for row in rows))
+        query = fleet.matching(connection, filters | {"status": "all"})
+        rows = map(fleet.export, connection.execute(query))
+        lines = ([*(row[name] for name in keys), ",".join(row["tags"])] for row in rows)
+        print_table([name.upper() for name in (*keys, "tags")], lines)
 
 
 @device.command("rename")
 @click.argument("uid", metavar="ID")
 @click.argument("name")
 @with_database
-def device_rename(db: Database, uid: str, name: str) -> None:
+def device_rename(db: Database, uid: str, name: str) -> str:
     """Rename a device."""
     enrolment.rename(db, uid, name)
+    return f"renamed device {uid} to {name}"
+
+
+@device.command("label")
+@click.argument("uids", metavar="ID...", nargs=-1, required=True)
+@click.option("--group", help="Move them to this group. An empty name means none.")
+@click.option("--tag", multiple=True, help="Add this tag. May be repeated.")
+@click.option("--untag", multiple=True, help="Remove this tag. May be repeated.")
+@with_database
+def device_label(
+    db: Database, uids: Sequence[str], group: str | None, tag: Sequence[str], untag: Sequence[str]
+) -> str:
+    """Change the group and the tags of devices."""
+    return labels.change(db, uids, group, labels.parse_tags(*tag), labels.parse_tags(*untag))
+
+
+@device.command("rejoin")
+@click.argument("uid", metavar="ID")
+@with_database
+def device_rejoin(db: Database, uid: str) -> str:
+    """Join a reflashed board's new device to its earlier one, and print that one's id."""
+    click.echo(old := reflash.join(db, uid, audit.COMMAND_LINE).uid)
+    return f"joined device {uid} to device {old}"
 
 
 @device.command("revoke")
 @click.argument("uid", metavar="ID")
 @with_database
-def device_revoke(db: Database, uid: str) -> None:
+def device_revoke(db: Database, uid: str) -> str:
     """Refuse a device's secret from now on."""
-    enrolment.revoke(db, uid, "the command line")
+    enrolment.revoke(db, uid, by=audit.COMMAND_LINE)
+    with db.read() as connection:
+        if used := enrolment.open_token(connection, fleet.get(connection, uid)):
+            click.echo(f"Its card may still hold token {used.id}, which is valid.", err=True)
+    return f"revoked device {uid}"
 
 
 @device.command("remove")
 @click.argument("uid", metavar="ID")
 @with_database
-def device_remove(db: Database, uid: str) -> None:
-    """Forget a revoked device and its timeline."""
+def device_remove(db: Database, uid: str) -> str:
+    """Forget a revoked device, its timeline and its violations."""
     enrolment.remove(db, uid)
+    return f"removed device {uid}"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
-from .. import backup, grouping, symbols, upload
+from .. import audit, backup, regrouping, symbols, upload
 from ..database import Database
 from ..settings import Settings
-from .options import FILE, print_table, setting, storage, with_database
+from .options import FILE, print_table, setting, storage, with_any_database, with_database
 
 
 @click.group("symbols")
@@ -38,10 +38,11 @@ def symbols_upload(
         click.echo(upload.all_files(paths, upload.Remote(url, api_key, ca_file)))
     elif data:
         settings = Settings(data, database)
-        with closing(Database.open(settings)) as db:
+        with closing(Database.open(settings, create=False)) as db:
             store = symbols.SymbolStore(db, settings.symbols)
-            click.echo(upload.all_files(paths, store))
-            grouping.regroup(db, store)
+            click.echo(outcome := upload.all_files(paths, store))
+            audit.record(db, audit.COMMAND_LINE, f"uploaded debug files: {outcome}")
+            regrouping.regroup(db, store)
     else:
         raise click.UsageError("give --url, or --data on the dashboard's own machine")
 
@@ -59,11 +60,12 @@ def symbols_list(db: Database) -> None:
 @symbols_group.command("remove")
 @click.argument("build_ids", nargs=-1, required=True)
 @with_database
-def symbols_remove(db: Database, build_ids: Sequence[str]) -> None:
+def symbols_remove(db: Database, build_ids: Sequence[str]) -> str:
     """Remove debug files. Faults keep their names."""
     store = symbols.SymbolStore(db, click.get_current_context().obj.symbols)
     for build_id in build_ids:
         store.remove(build_id)
+    return f"removed the debug files {', '.join(build_ids)}"
 
 
 @click.command("backup")
@@ -76,7 +78,8 @@ def backup_command(db: Database, file: Path) -> None:
 
 @click.command()
 @click.argument("file", type=FILE)
-@with_database
-def restore(db: Database, file: Path) -> None:
+@with_any_database
+def restore(db: Database, file: Path) -> str:
     """Fill a new data directory and database from a backup."""
     backup.restore(db, click.get_current_context().obj, file)
+    return f"restored the backup {file.name}"

@@ -11,11 +11,11 @@ from typing import Any
 
 import click
 
-from .. import clock
+from .. import audit, clock
 from ..database import Database
 from ..settings import Settings
 
-Command = Callable[..., None]
+Command = Callable[..., str | None]
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 PORT = click.IntRange(0, 65535)
@@ -51,16 +51,23 @@ def storage(*, required: bool = True) -> Callable[[Command], Command]:
     return lambda command: data(database(command))
 
 
-def with_database(command: Command) -> Command:
+def with_database(command: Command, *, create: bool = False) -> Command:
+    """A command that returns a text has it put in the audit log."""
+
     @storage()
     @functools.wraps(command)
     def wrapper(data: Path, database: str | None, **arguments: Any) -> None:
         settings = Settings(data, database)
         click.get_current_context().obj = settings
-        with closing(Database.open(settings)) as db:
-            command(db, **arguments)
+        with closing(Database.open(settings, create=create)) as db:
+            if action := command(db, **arguments):
+                audit.record(db, audit.COMMAND_LINE, action)
 
     return wrapper
+
+
+# Only for the commands with which a dashboard begins. For the others, it would hide a typing error.
+with_any_database = functools.partial(with_database, create=True)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .. import credentials
+from .. import credentials, serving
 from ..database import Database
 from ..settings import Settings
 from .options import DEVICE_CA, FILE, PORT, SIZE, setting, storage
@@ -50,7 +50,7 @@ def serve(
     **options: Any,
 ) -> None:
     """Serve the pages, the API and the devices."""
-    from .. import provisioning, server, tls, web
+    from .. import provisioning, server, tls
 
     if bool(tls_cert) != bool(tls_key) or (tls_cert and tls_self_signed):
         raise click.UsageError("give either --tls-cert with --tls-key, or --tls-self-signed")
@@ -71,7 +71,7 @@ def serve(
                 f" --data {shlex.quote(str(settings.data))}",
                 err=True,
             )
-    web.secret_key(settings)
+    click.get_current_context().with_resource(serving.running(settings))
     certificate = (tls_cert, tls_key) if tls_cert and tls_key else None
     if tls_self_signed:
         certificate = tls.self_signed(settings.tls, tls_self_signed)

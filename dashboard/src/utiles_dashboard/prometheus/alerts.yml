@@ -45,6 +45,15 @@ groups:
         annotations:
           summary: "{{ $labels.device_name }} is not enforcing its policies"
 
+      - alert: UtilesProgramUnprotected
+        expr: utiles_device_unprotected_program{job="utiles-dashboard"} == 1
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.program }} is not protected on {{ $labels.device_name }}"
+          description: "{{ $labels.cause }} {{ $labels.cure }}"
+
       - alert: UtilesPolicyDrift
         expr: utiles_device_drifting_policies{job="utiles-dashboard"} > 0
         for: 30m

@@ -22,7 +22,8 @@ function morph(old, fresh) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return;
   }
-  if (old.isEqualNode(fresh)) return;
+  // What a form holds is the user's.
+  if (old.isEqualNode(fresh) || old.matches("input[name=once]")) return;
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
@@ -55,6 +56,11 @@ async function get(url) {
   return response;
 }
 
+// An update could change or remove the text that someone is about to copy.
+function isHeld() {
+  return paused || !getSelection().isCollapsed;
+}
+
 // Returns whether it fetched the page.
 async function refresh() {
   const { event } = await (await get(button.dataset.pulse)).json();
@@ -62,7 +68,7 @@ async function refresh() {
   const settled = event === shown.event;
   if (settled && shown.settled && Date.now() - shown.at < REFRESH_MS) return false;
   const html = await (await get(location.href)).text();
-  if (paused || !getSelection().isCollapsed) return true;
+  if (isHeld()) return true;
   const page = new DOMParser().parseFromString(html, "text/html");
   const focused = document.activeElement;
   for (const part of document.querySelectorAll("[data-live]")) {
@@ -77,13 +83,13 @@ async function refresh() {
 }
 
 function show(status) {
-  button.textContent = paused ? "Paused" : status;
+  button.textContent = isHeld() ? "Paused" : status;
   button.dataset.status = button.textContent;
 }
 
 async function tick() {
   let pause = REST_MS;
-  if (!paused && !document.hidden) {
+  if (!isHeld() && !document.hidden) {
     try {
       if (!(await refresh())) pause = PULSE_MS;
       show("Live");
@@ -97,8 +103,12 @@ async function tick() {
 if (button && document.querySelector("[data-live]")) {
   button.hidden = false;
   button.addEventListener("click", () => {
-    paused = !paused;
+    paused = !isHeld();
+    if (!paused) getSelection().removeAllRanges();
     show("Live");
+  });
+  document.addEventListener("selectionchange", () => {
+    if (isHeld() || button.textContent === "Paused") show("Live");
   });
   show("Live");
   setTimeout(tick, PULSE_MS);

@@ -11,10 +11,50 @@ if (theme) {
   });
 }
 
+const DOUBLE_CLICK_MS = 800;
+let submitted = { form: null, at: 0 };
+
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  if (form.method !== "post") return;
+  const asking = form.matches("[data-confirm]") ? form : form.querySelector("[data-confirm]:checked");
+  const isRepeat = form === submitted.form && Date.now() - submitted.at < DOUBLE_CLICK_MS;
+  if (isRepeat || (asking && !confirm(asking.dataset.confirm))) {
+    event.preventDefault();
+    return;
+  }
+  submitted = { form, at: Date.now() };
+  // A download leaves the page as it is, with the last attempt's error.
+  form.querySelector("[role=alert]")?.remove();
 });
+
+// Going back restores what was in a filter as the page was left, and not what its list is for.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) document.querySelector("form.filters")?.reset();
+});
+
+// The form for a list's ticked rows shows once there are some.
+const bulk = document.getElementById("bulk");
+if (bulk) {
+  const boxes = () => [...document.querySelectorAll("input[form=bulk]")];
+  const count = () => {
+    const ticked = boxes().filter((box) => box.checked).length;
+    const all = document.querySelector("[data-all]");
+    if (all) all.checked = ticked === boxes().length;
+    bulk.hidden = !ticked;
+    if (!ticked) bulk.elements.everything.checked = false;
+    bulk.querySelector("output").value = bulk.elements.everything.checked
+      ? "All selected"
+      : `${ticked} selected`;
+  };
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches("[data-all]")) for (const box of boxes()) box.checked = target.checked;
+    count();
+  });
+  document.addEventListener("refreshed", count);
+  addEventListener("pageshow", count);
+  count();
+}
 
 // Filters go into the URL, without the empty ones.
 for (const form of document.querySelectorAll("form.filters")) {
@@ -80,7 +120,7 @@ document.addEventListener("keydown", (event) => {
     const index = columns.indexOf(pointed);
     point(index < 0 ? columns.at(-1) : (columns[index + step] ?? pointed));
     event.preventDefault();
-  } else if (event.key === "/" && search && !event.target.matches("input, select")) {
+  } else if (event.key === "/" && search && !event.target.matches("input, select, textarea")) {
     search.focus();
     event.preventDefault();
   } else if (event.key === "Escape") {

@@ -2,24 +2,27 @@
 """The Flask application."""
 
 import importlib.metadata
-import os
 import secrets
-import tempfile
 
-from flask import Flask, Response, jsonify
+import sqlalchemy as sa
+from flask import Flask
 from flask_wtf.csrf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from .. import clock, credentials
+from .. import bulk, clock, credentials
+from ..database import Database
+from ..schema import shared
 from ..settings import Settings
 from . import (
     account,
     admin,
     api,
+    changes,
     context,
     device_api,
     failures,
     formats,
+    notifications,
     pages,
     prometheus,
     provision,
@@ -27,29 +30,28 @@ from . import (
 )
 
 
-def secret_key(settings: Settings) -> str:
-    """Signs cookies. It is made on first use."""
-    path = settings.data / "secret-key"
-    if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=settings.data, delete=False) as file:
-            file.write(secrets.token_hex(32))
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(file.name, path)
-    return path.read_text()
+def _secret_key(db: Database) -> str:
+    """Signs cookies. The first server of a database makes it."""
+    query = sa.select(shared.c.value).where(shared.c.name == "cookie-key")
+    with db.read() as connection:
+        if key := connection.scalar(query):
+            return str(key)
+    with db.write() as connection:
+        bulk.upsert(connection, shared, [{"name": "cookie-key", "value": secrets.token_hex(32)}])
+        return str(connection.scalar(query))
 
 
 @security.public
-def _health() -> Response:
-    context.connection().exec_driver_sql("SELECT 1")
-    return jsonify(status="ok")
+def _health() -> dict[str, str]:
+    context.services().health.check()
+    return {"status": "ok"}
 
 
 def create_app(settings: Settings, *, devices_only: bool = False) -> Flask:
     app = Flask("utiles_dashboard", static_folder=None if devices_only else "static")
-    context.install(app, settings)
+    services = context.install(app, settings)
     app.config.update(
-        SECRET_KEY=secret_key(settings),
+        SECRET_KEY=_secret_key(services.db),
         MAX_CONTENT_LENGTH=64 << 10,
         SESSION_COOKIE_NAME="__Host-utiles" if settings.https else "utiles",
         SESSION_COOKIE_SECURE=settings.https,
@@ -72,7 +74,7 @@ def create_app(settings: Settings, *, devices_only: bool = False) -> Flask:
         return app
 
     formats.install(app)
-    for module in (account, admin, api, pages, prometheus, provision):
+    for module in (account, admin, api, changes, notifications, pages, prometheus, provision):
         app.register_blueprint(module.blueprint)
     csrf = CSRFProtect(app)
     # These accept no cookie for a change.

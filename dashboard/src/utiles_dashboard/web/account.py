@@ -7,10 +7,10 @@ import re
 from flask import Blueprint, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from .. import credentials
+from .. import credentials, names
 from ..errors import DashboardError
 from .context import connection, db
-from .security import any_user, audit, public
+from .security import any_user, audit, identify, public
 
 blueprint = Blueprint("account", __name__)
 _log = logging.getLogger(__name__)
@@ -29,20 +29,37 @@ def _sign_in(name: str) -> None:
     session["id"] = credentials.start_session(db(), name)
 
 
+def _onwards() -> ResponseReturnValue:
+    target = request.args.get("next", "")
+    is_local = re.fullmatch(r"/(?!/)[^\\\x00-\x20]*", target)
+    return redirect(target if is_local else url_for("pages.overview"))
+
+
+def _form(problem: str = "", status: int = 200) -> ResponseReturnValue:
+    has_users = bool(credentials.list_users(connection()))
+    return render_template("login.html", problem=problem, has_users=has_users), status
+
+
 @blueprint.route("/login", methods=["GET", "POST"])
 @public
 def login() -> ResponseReturnValue:
-    failed = False
-    if request.method == "POST":
-        name = request.form.get("name", "").strip()
-        if _check(name, request.form.get("password", "")):
-            _sign_in(name)
-            target = request.args.get("next", "")
-            is_local = re.fullmatch(r"/(?!/)[^\\\x00-\x20]*", target)
-            return redirect(target if is_local else url_for("pages.overview"))
-        failed = True
-    has_users = bool(credentials.list_users(connection()))
-    return render_template("login.html", failed=failed, has_users=has_users), 403 if failed else 200
+    if request.method != "POST":
+        return _form()
+    name = request.form.get("name", "").strip()
+    if not _check(name, request.form.get("password", "")):
+        return _form("The name or the password is wrong.", 403)
+    _sign_in(name)
+    g.principal = identify()
+    audit("signed in")
+    return _onwards()
+
+
+def stale_form() -> ResponseReturnValue:
+    """Signing in changes the CSRF token, and so outdates the form in any other tab."""
+    user = identify()
+    if user and names.fold(user.name) == names.fold(request.form.get("name", "").strip()):
+        return _onwards()
+    return _form("This page was out of date. Type your password again.", 400)
 
 
 @blueprint.post("/logout")

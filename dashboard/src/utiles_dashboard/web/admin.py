@@ -1,125 +1,136 @@
 # SPDX-License-Identifier: MIT
-"""The forms that change something, and the settings page."""
+"""The settings: enrolment, users, keys, debug files and the audit log."""
 
-import urllib.parse
 from typing import Any
 
-from flask import Blueprint, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from .. import clock, credentials, enrolment, faults, listing, symbols
+from .. import audit, clock, credentials, labels, listing, reflash, refusals, symbols
+from ..database import Writer
 from ..errors import DashboardError
+from . import once
 from .api import ID
-from .context import connection, db, services
-from .security import admin_only, audit
+from .context import connection, db
+from .forms import done, field
+from .security import admin_only
 
-blueprint = Blueprint("admin", __name__)
+_TOKENS = 25
+_REFUSALS = 25
 
-
-@blueprint.app_template_global()
-def device_url() -> str:
-    settings = services().settings
-    if settings.device_url:
-        return settings.device_url
-    if settings.device_port is None:
-        return request.url_root.rstrip("/")
-    host = urllib.parse.urlsplit(request.url_root).hostname or ""
-    return f"https://{f'[{host}]' if ':' in host else host}:{settings.device_port}"
+blueprint = Blueprint("admin", __name__, url_prefix="/settings")
 
 
 def _page(**shown_once: Any) -> str:
     return render_template(
         "settings.html",
-        tokens=credentials.list_tokens(connection()),
+        tokens=listing.slice_of(credentials.list_tokens(connection()), request.args, _TOKENS),
         users=credentials.list_users(connection()),
         keys=credentials.list_keys(connection()),
         debug_files=symbols.listing(connection()),
+        known=labels.known(connection()),
         **shown_once,
     )
 
 
-def _done(action: str, url: str | None = None) -> ResponseReturnValue:
-    audit(action)
-    flash(f"{action[0].upper()}{action[1:]}.")
-    return redirect(url or url_for(".settings"))
+def _done(action: str) -> ResponseReturnValue:
+    return done(action, url_for(".settings"))
 
 
-def _field(name: str) -> str:
-    return request.form.get(name, "").strip()
-
-
-@blueprint.get("/settings")
+@blueprint.get("")
 @admin_only
 def settings() -> ResponseReturnValue:
     return _page()
 
 
-@blueprint.post("/settings/tokens")
+@blueprint.get("/enrolments")
+@admin_only
+def enrolments() -> ResponseReturnValue:
+    return render_template(
+        "enrolments.html",
+        page=listing.page(connection(), refusals.newest(), request.args, _REFUSALS),
+        reflashed=reflash.candidates(connection(), 100),
+    )
+
+
+@blueprint.get("/audit")
+@admin_only
+def audit_log() -> ResponseReturnValue:
+    page = listing.page(connection(), audit.matching(request.args), request.args)
+    return render_template("audit.html", page=page)
+
+
+@blueprint.post("/tokens")
 def create_token() -> ResponseReturnValue:
-    hours = listing.number(request.form, "hours", 24)
-    uses = listing.number(request.form, "uses") or None
-    token = credentials.create_token(db(), hours * clock.HOUR, uses, _field("note"))
-    audit("created an enrolment token")
+    lifetime = listing.number(request.form, "hours", 24) * clock.HOUR
+    terms = (lifetime, listing.number(request.form, "uses") or None, field("note"), field("group"))
+
+    def store(writer: Writer, token: str) -> None:
+        credentials.store_token(writer, credentials.token_row(token, *terms, [field("tags")]))
+
+    token = once.make(credentials.generate_token, store, "created an enrolment token")
     return _page(new_token=token)
 
 
-@blueprint.post(f"/settings/tokens/<{ID}:token_id>/revoke")
+@blueprint.post(f"/tokens/<{ID}:token_id>/revoke")
 def revoke_token(token_id: int) -> ResponseReturnValue:
     credentials.revoke_token(db(), token_id)
     return _done(f"revoked token {token_id}")
 
 
-@blueprint.post("/settings/keys")
+@blueprint.post("/keys")
 def create_key() -> ResponseReturnValue:
-    key = credentials.create_key(db(), _field("name"), _field("role"))
-    audit(f"created the {_field('role')} key {_field('name')}")
-    return _page(new_secret=(f"The API key {_field('name')}", key))
+    name, role = field("name"), field("role")
+    key = once.make(
+        credentials.generate_key,
+        lambda writer, key: credentials.create_key(writer, name, role, key),
+        f"created the {role} key {name}",
+    )
+    return _page(new_secret=(f"The API key {name}", key))
 
 
-@blueprint.post("/settings/keys/<name>/revoke")
+@blueprint.post("/keys/<name>/revoke")
 def revoke_key(name: str) -> ResponseReturnValue:
     credentials.revoke_key(db(), name)
     return _done(f"revoked the key {name}")
 
 
-@blueprint.post("/settings/users")
+@blueprint.post("/users")
 def add_user() -> ResponseReturnValue:
-    password = credentials.generate_password()
-    credentials.add_user(db(), _field("name"), _field("role"), password)
-    audit(f"added the {_field('role')} {_field('name')}")
-    return _page(new_secret=(f"The password of {_field('name')}", password))
+    name, role = field("name"), field("role")
+    password = once.make(
+        credentials.generate_password,
+        lambda writer, password: credentials.add_user(writer, name, role, password),
+        f"added the {role} {name}",
+    )
+    return _page(new_secret=(f"The password of {name}", password))
 
 
-@blueprint.post("/settings/users/<name>/remove")
-def remove_user(name: str) -> ResponseReturnValue:
+def _not_oneself(name: str) -> None:
     if name == g.principal.name:
-        raise DashboardError("you cannot remove yourself; ask another admin")
+        raise DashboardError("you cannot do this to yourself; ask another admin")
+
+
+@blueprint.post("/users/<name>/password")
+def reset_password(name: str) -> ResponseReturnValue:
+    _not_oneself(name)
+    password = once.make(
+        credentials.generate_password,
+        lambda writer, password: credentials.set_password(writer, name, password),
+        f"reset the password of {name}",
+    )
+    return _page(new_secret=(f"The new password of {name}", password))
+
+
+@blueprint.post("/users/<name>/role")
+def change_role(name: str) -> ResponseReturnValue:
+    _not_oneself(name)
+    credentials.set_role(db(), name, field("role"))
+    return _done(f"gave {name} the {field('role')} role")
+
+
+@blueprint.post("/users/<name>/remove")
+def remove_user(name: str) -> ResponseReturnValue:
+    _not_oneself(name)
     credentials.remove_user(db(), name)
     return _done(f"removed the user {name}")
-
-
-@blueprint.post(f"/faults/<{ID}:fault_id>/state")
-def change_fault(fault_id: int) -> ResponseReturnValue:
-    next_image = _field("state") == "next-image"
-    state = "resolved" if next_image else _field("state")
-    fault = faults.set_state(db(), fault_id, state, g.principal.name, next_image=next_image)
-    verb = "resolved" if state == "resolved" else "reopened"
-    return _done(f"{verb} fault {fault.id}", url_for("pages.fault", fault_id=fault.id))
-
-
-@blueprint.post("/devices/<uid>/rename")
-def rename_device(uid: str) -> ResponseReturnValue:
-    enrolment.rename(db(), uid, _field("name"))
-    return _done(f"renamed device {uid}", url_for("pages.device", uid=uid))
-
-
-@blueprint.post("/devices/<uid>/revoke")
-def revoke_device(uid: str) -> ResponseReturnValue:
-    enrolment.revoke(db(), uid, g.principal.name)
-    return _done(f"revoked device {uid}", url_for("pages.device", uid=uid))
-
-
-@blueprint.post("/devices/<uid>/remove")
-def remove_device(uid: str) -> ResponseReturnValue:
-    enrolment.remove(db(), uid)
-    return _done(f"removed device {uid}", url_for("pages.device_list"))

@@ -9,19 +9,25 @@ from typing import Any
 from flask import Blueprint, Response, g, jsonify, request
 from flask.typing import ResponseReturnValue
 
+from .. import audit as audit_log
 from .. import (
     clock,
     credentials,
+    drift,
     elf,
     enrolment,
     events,
     faults,
     fleet,
+    images,
+    labels,
     listing,
-    policies,
+    reflash,
+    refusals,
     series,
     state,
     symbols,
+    triage,
 )
 from ..database import Query, Row
 from ..protocol import Fields
@@ -34,6 +40,8 @@ blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, list):
+        value = "; ".join(" ".join(v.values()) if isinstance(v, dict) else v for v in value)
     # A spreadsheet would run these as a formula.
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
@@ -68,11 +76,13 @@ def _series(found: series.Series) -> dict[str, Any]:
 
 @blueprint.get("/fleet")
 def get_fleet() -> ResponseReturnValue:
+    scope = labels.scope(request.args)
     return {
-        "devices": fleet.counts(connection()),
-        "faults": faults.by_state(connection()),
-        "images": [row._asdict() for row in fleet.images(connection())],
-        "series": _series(series.of_fleet(connection(), _range())),
+        "devices": fleet.counts(connection(), scope),
+        "faults": faults.by_state(connection(), scope),
+        "images": [row._asdict() for row in fleet.images(connection(), scope)],
+        "series": _series(series.of_fleet(connection(), _range(), scope)),
+        **labels.known(connection())._asdict(),
     }
 
 
@@ -84,27 +94,58 @@ def list_faults() -> ResponseReturnValue:
 @blueprint.get(f"/faults/<{ID}:fault_id>")
 def get_fault(fault_id: int) -> ResponseReturnValue:
     fault = faults.get(connection(), fault_id)
-    images = [
-        {"image": row.image, "count": row.violations}
+    populations = images.populations(connection())
+    by_image = [
+        {"image": row.image, "count": row._mapping["count"]}
         | {"first_seen": clock.iso(row.first_seen), "last_seen": clock.iso(row.last_seen)}
-        for row in faults.images(connection(), fault.id)
+        | {"devices": row.devices, "of_devices": populations.get(row.image)}
+        for row in faults.by_image(connection(), [fault.id])
+    ]
+    history = [
+        {"time": clock.iso(row.time), "kind": row.kind, "by": row.actor, "text": row.text}
+        for row in triage.history(connection(), fault.id)
     ]
     sites = [
         {"count": count, "frames": [frame._asdict() for frame in frames]}
         for count, frames in faults.locations(connection(), fault.id, 100)
     ]
     over_time = _series(series.of_fault(connection(), _range(), fault.id))
-    return faults.export(fault) | {"images": images, "sites": sites, "series": over_time}
+    more = {"images": by_image, "sites": sites, "series": over_time, "history": history}
+    return faults.export(fault) | more
+
+
+def _decide(ids: list[int], fields: Fields) -> list[int]:
+    decision = fields.text("state")
+    if decision == "resolved" and fields.flag("next_image"):
+        decision = "next-image"
+    elif not decision and fields.has("note"):
+        decision = "note"
+    changed = triage.decide(db(), ids, decision, g.principal.name, fields.prose("note"))
+    audit(triage.describe(decision, changed))
+    return changed
 
 
 @blueprint.patch(f"/faults/<{ID}:fault_id>")
 def change_fault(fault_id: int) -> ResponseReturnValue:
+    _decide([fault_id], Fields.parse(request.get_data()))
+    return faults.export(faults.get(connection(), fault_id))
+
+
+@blueprint.patch("/faults")
+def change_faults() -> ResponseReturnValue:
     fields = Fields.parse(request.get_data())
-    fault = faults.set_state(
-        db(), fault_id, fields.text("state"), g.principal.name, next_image=fields.flag("next_image")
-    )
-    audit(f"set fault {fault.id} to {fault.state}")
-    return faults.export(fault)
+    fields.require("ids")
+    return {"changed": _decide(fields.items("ids", int), fields)}
+
+
+@blueprint.patch("/devices")
+def label_devices() -> ResponseReturnValue:
+    fields = Fields.parse(request.get_data())
+    fields.require("ids")
+    uids, group = fields.items("ids", str), fields.text("group") if fields.has("group") else None
+    add, remove = (labels.parse_tags(*fields.items(key, str)) for key in ("tag", "untag"))
+    audit(labels.change(db(), uids, group, add, remove))
+    return {"changed": sorted(set(uids))}
 
 
 @blueprint.get("/devices")
@@ -124,9 +165,39 @@ def get_device(uid: str) -> ResponseReturnValue:
 
 @blueprint.post("/devices/<uid>/revoke")
 def revoke_device(uid: str) -> ResponseReturnValue:
-    enrolment.revoke(db(), uid, g.principal.name)
+    enrolment.revoke(db(), uid, by=g.principal.name)
     audit(f"revoked device {uid}")
     return fleet.export(fleet.get(connection(), uid))
+
+
+@blueprint.post("/devices/<uid>/rejoin")
+def rejoin_device(uid: str) -> ResponseReturnValue:
+    old = reflash.join(db(), uid, g.principal.name).uid
+    audit(f"joined device {uid} to device {old}")
+    return fleet.export(fleet.get(connection(), old))
+
+
+def _log(name: str, query: Query, columns: Sequence[str], *times: str) -> ResponseReturnValue:
+    def export(row: Row) -> dict[str, Any]:
+        values = row._mapping
+        return {key: clock.iso(values[key]) if key in times else values[key] for key in columns}
+
+    return _list(name, query, export, columns)
+
+
+@blueprint.get("/refusals")
+@admin_only
+def list_refusals() -> ResponseReturnValue:
+    times = ("first_seen", "last_seen")
+    columns = ("cause", "name", "serial", "address", "device", "count", *times)
+    return _log("refusals", refusals.newest(), columns, *times)
+
+
+@blueprint.get("/audit")
+@admin_only
+def list_audit() -> ResponseReturnValue:
+    columns = ("time", "actor", "address", "action")
+    return _log("audit", audit_log.matching(request.args), columns, "time")
 
 
 @blueprint.get("/events")
@@ -139,6 +210,7 @@ def list_events() -> ResponseReturnValue:
         device=fleet.get(connection(), uid).id if uid else None,
         fault=faults.get(connection(), fault).id if fault else None,
         before=request.args.get("before"),
+        scope=labels.scope(request.args),
     )
     following = events.cursor(rows[-1]) if len(rows) == limit else None
     return {"events": [events.export(row) for row in rows], "next": following}
@@ -146,7 +218,8 @@ def list_events() -> ResponseReturnValue:
 
 @blueprint.get("/policies")
 def list_policies() -> ResponseReturnValue:
-    return {"policies": [policies.export(program) for program in policies.survey(connection())]}
+    programs = drift.survey(connection(), scope=labels.scope(request.args))
+    return {"policies": [drift.export(program) for program in programs]}
 
 
 @blueprint.post("/tokens")
@@ -154,7 +227,8 @@ def create_token() -> ResponseReturnValue:
     fields = Fields.parse(request.get_data())
     lifetime = (fields.optional_integer("expires_s", 1) or 86400) * clock.SECOND
     uses = fields.optional_integer("uses")
-    token = credentials.create_token(db(), lifetime, uses, fields.text("note"))
+    given = fields.text("group"), fields.items("tags", str)
+    token = credentials.create_token(db(), lifetime, uses, fields.text("note"), *given)
     audit("created an enrolment token")
     return {"token": token, "expires": clock.iso(clock.now() + lifetime)}, 201
 
@@ -169,5 +243,8 @@ def list_symbols() -> ResponseReturnValue:
 def upload_symbols() -> ResponseReturnValue:
     request.max_content_length = elf.MAX_SIZE
     release()
-    build_id, stored = services().symbols.add(request.stream, request.args.get("name", ""))
+    name = listing.text(request.args, "name")
+    build_id, stored = services().symbols.add(request.stream, name)
+    if stored:
+        audit(f"uploaded the debug file {name or 'with no name'}, of build {build_id}")
     return {"build_id": build_id, "stored": stored}, 201 if stored else 200

@@ -31,6 +31,7 @@ class Chart:
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     is_empty: bool
+    zone: str
 
 
 def _ceiling(value: float) -> float:
@@ -50,12 +51,14 @@ def _chart(
 ) -> Chart:
     period = sums.period
     width = 100 / period.points
-    long_form = "%b %d" if period.width >= clock.DAY else "%b %d, %H:%M UTC"
+    long_form = "%b %d" if period.width >= clock.DAY else "%b %d, %H:%M %Z"
     short_form = "%b %d" if period.width > clock.HOUR else "%H:%M"
-    columns, x_ticks = [], []
+    columns, x_ticks, offset = [], [], period.offset()
+    # Summer time can move a day's start into the evening before.
+    into = clock.HOUR if period.width >= clock.DAY else 0
     for index, (start, *values) in enumerate(zip(sums.starts, *data.values(), strict=True)):
-        moment, x = clock.to_datetime(start), round(index * width, 2)
-        if start // period.width % period.tick == 0 and 5 < x < 96:
+        moment, x = clock.to_datetime(start + into).astimezone(period.zone), round(index * width, 2)
+        if (start + offset) // period.width % period.tick == 0 and 5 < x < 96:
             x_ticks.append((x, moment.strftime(short_form)))
         readings = (
             f"{name}: {'no data' if value is None else exact(value)}"
@@ -73,7 +76,8 @@ def _chart(
     lines = [_runs(values, width, reach) for values in data.values()] if as_lines else []
     y_ticks = [(100 - share * 100, short(top * share)) for share in (0, 0.5, 1)]
     is_empty = not any(lines) and not any(column.bars for column in columns)
-    return Chart(list(data), round(width, 3), columns, lines, x_ticks, y_ticks, is_empty)
+    zone = moment.strftime("%Z")
+    return Chart(list(data), round(width, 3), columns, lines, x_ticks, y_ticks, is_empty, zone)
 
 
 def _runs(

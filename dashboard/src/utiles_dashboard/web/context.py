@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """What requests share."""
 
-import functools
 import threading
 from collections import Counter
 from collections.abc import Hashable
@@ -9,10 +8,12 @@ from collections.abc import Hashable
 import sqlalchemy as sa
 from flask import Flask, current_app, g
 
-from .. import clock, fleet, ingest
+from .. import clock, fleet
 from ..database import Database, count
 from ..errors import RateLimitError
 from ..group_commit import GroupCommit
+from ..grouping import Preparer
+from ..health import Health
 from ..schema import devices
 from ..settings import Settings
 from ..symbols import SymbolStore
@@ -46,10 +47,13 @@ class Services:
         self.settings = settings
         self.db = Database.open(settings)
         self.symbols = SymbolStore(self.db, settings.symbols)
-        self.deliveries = GroupCommit(functools.partial(ingest.store, self.db))
+        self.sites = Preparer(self.db, self.symbols)
+        self.health = Health(self.db)
+        self.deliveries = GroupCommit(self.health.store)
         self.device_limit = RateLimit(600, "this device makes too many requests")
         self.user_limit = RateLimit(6000, "too many requests")
         self.refusal_limit = RateLimit(120, "too many refused requests from this address")
+        self.refusal_log_limit = RateLimit(120, "too many refusals to list")
         self._fleet_size = (0, 0)
 
     def interval_s(self) -> int:
@@ -84,6 +88,7 @@ def release(_error: BaseException | None = None) -> None:
         held.close()
 
 
-def install(app: Flask, settings: Settings) -> None:
-    app.extensions["utiles"] = Services(settings)
+def install(app: Flask, settings: Settings) -> Services:
+    made = app.extensions["utiles"] = Services(settings)
     app.teardown_request(release)
+    return made

@@ -3,13 +3,15 @@
 
 import logging
 import zlib
+from contextlib import suppress
+from typing import NoReturn
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from .. import clock, enrolment, grouping, ingest, protocol
+from .. import clock, enrolment, ingest, protocol, refusals
 from ..database import Row
-from ..errors import DashboardError, RevokedError
+from ..errors import DashboardError, RateLimitError, RefusedError
 from . import security
 from .context import db, services
 
@@ -51,13 +53,23 @@ def _body(limit: int) -> bytes:
     return plain
 
 
+def _refuse(error: DashboardError) -> NoReturn:
+    services().refusal_limit.hit(request.remote_addr)
+    if isinstance(error, RefusedError):
+        with suppress(RateLimitError):
+            # Strangers must not keep the database busy, from however many addresses.
+            services().refusal_log_limit.hit(error.code if error.who.get("device") else None)
+            refusals.record(db(), error, request.remote_addr or "")
+    raise error
+
+
 def _device() -> Row:
     try:
         # The body may be slow to come, so the connection is not kept.
         with db().read() as own:
             device = enrolment.authenticate(own, security.bearer())
     except DashboardError as error:
-        security.refuse(error)
+        _refuse(error)
     services().device_limit.hit(device.id)
     return device
 
@@ -65,7 +77,8 @@ def _device() -> Row:
 def _store(delivery: ingest.Delivery) -> ingest.Outcome:
     if outcome := services().deliveries.submit(delivery.device, delivery):
         return outcome
-    raise RevokedError
+    _device()  # Says so if it has just been revoked.
+    raise DashboardError("this device has just been joined to another", "busy", 503)
 
 
 @blueprint.post("/enrol")
@@ -76,7 +89,7 @@ def enrol() -> ResponseReturnValue:
         fields = protocol.Fields.parse(_body(_MAX_ENROLMENT))
         device, is_new = enrolment.enrol(db(), fields, interval_s)
     except DashboardError as error:
-        security.refuse(error)
+        _refuse(error)
     answer = {"device": device.uid, "name": device.name, "interval_s": interval_s}
     return answer, 201 if is_new else 200
 
@@ -92,7 +105,7 @@ def report() -> ResponseReturnValue:
         raise
     arrived, interval_s = clock.now(), services().interval_s()
     sites = {event.site for event in parsed.events if event.site}
-    prepared = grouping.prepare(db(), services().symbols, sites)
+    prepared = services().sites.prepare(sites)
     outcome = _store(ingest.Delivery(device.id, arrived, parsed, interval_s, prepared))
     answer = {"stored": outcome.stored, "duplicates": outcome.duplicates, "interval_s": interval_s}
     if not parsed.problems:

@@ -4,11 +4,12 @@
 import logging
 
 import sqlalchemy as sa
-from flask import Flask, Response, current_app, jsonify, make_response, render_template
+from flask import Flask, Response, current_app, jsonify, make_response, render_template, request
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ..errors import DashboardError, RateLimitError
+from . import account
 from .security import is_for_programs
 
 # Never `malformed`: that tells a device to give its events up.
@@ -33,6 +34,8 @@ def _answer(error: DashboardError) -> Response:
 def _http(error: HTTPException) -> Response:
     status, message = error.code or 500, error.description or error.name
     if isinstance(error, CSRFError):
+        if request.endpoint == "account.login":
+            return make_response(account.stale_form())
         message = "this form has expired or came from another site; reload the page and try again"
     elif status == 404:
         message = "there is no such page"

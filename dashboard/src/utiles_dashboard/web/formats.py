@@ -1,38 +1,29 @@
 # SPDX-License-Identifier: MIT
 """What the templates may call."""
 
+import functools
 import posixpath
 import urllib.parse
 from typing import Any
 
-from flask import Flask, g, request
-from markupsafe import Markup
+from flask import Flask, g, request, url_for
 
-from .. import clock, credentials, events, fleet, policies, series
-from . import charts
+from .. import (
+    credentials,
+    drift,
+    enrolment,
+    events,
+    fleet,
+    labels,
+    policies,
+    series,
+    triage,
+    wording,
+)
+from . import charts, once
 from .context import services
 from .numbers import compact, duration, percent, size
-
-
-def when(moment: int | None) -> Markup:
-    """Relative, with the full time as a tooltip."""
-    if moment is None:
-        return Markup("never")
-    elapsed = clock.now() - moment
-    if abs(elapsed) < 2 * clock.SECOND:
-        text = "just now"
-    else:
-        text = f"{duration(elapsed)} ago" if elapsed > 0 else f"in {duration(-elapsed)}"
-    element = Markup('<time datetime="{}" title="{}">{}</time>')
-    return element.format(clock.iso(moment), utc(moment), text)
-
-
-def utc(moment: int) -> str:
-    return clock.to_datetime(moment).strftime("%Y-%m-%d %H:%M:%S UTC")
-
-
-def plural(count: int, word: str, many: str = "") -> str:
-    return f"{count:,} {word if count == 1 else many or word + 's'}"
+from .times import local, when
 
 
 def sentence(text: object) -> str:
@@ -48,21 +39,40 @@ def with_query(path: str | None = None, **changes: Any) -> str:
     return (path or urllib.parse.quote(request.script_root + request.path)) + (text and f"?{text}")
 
 
+def scoped(endpoint: str, **values: Any) -> str:
+    """The URL of another list, for the same group and tag."""
+    kept: dict[str, Any] = {key: request.args.get(key) or None for key in ("group", "tag")}
+    return url_for(endpoint, **kept | values)
+
+
 def install(app: Flask) -> None:
+    @functools.lru_cache(4096)
+    def built(_root: str, endpoint: str, **values: Any) -> str:
+        return url_for(endpoint, **values)
+
     environment = app.jinja_env
     environment.trim_blocks = environment.lstrip_blocks = True
-    for function in (compact, duration, percent, plural, sentence, size, utc, when):
+    for function in (compact, duration, percent, wording.plural, sentence, size, local, when):
         environment.filters[function.__name__] = function
     environment.filters |= {"number": "{:,}".format, "basename": posixpath.basename}
     environment.globals |= {
         "charts": charts,
         "credentials": credentials,
         "cursor": events.cursor,
-        "policies": policies,
+        "drift": drift,
+        "exposures_of": lambda device: policies.exposures(device.unprotected),
+        "lead_in": wording.lead_in,
+        "max_note": triage.MAX_NOTE,
+        "names_a_board": enrolment.names_a_board,
+        "nonce": once.nonce,
+        "scoped": scoped,
+        "tags_of": labels.tags_of,
         "ranges": series.RANGES,
         "status_of": fleet.status,
-        "is_losing": fleet.is_losing,
+        "is_recent": fleet.is_recent,
         "server": lambda: services().settings,
+        # Building them would be a good part of a page's time.
+        "url_for": lambda endpoint, **values: built(request.script_root, endpoint, **values),
         "with_query": with_query,
         "zip": zip,
         # Imported macros see only globals. Importing them with a page's context would be slow.

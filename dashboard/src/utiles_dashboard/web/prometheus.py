@@ -10,13 +10,16 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from .. import clock, faults, fleet, schema
+from .. import clock, faults, fleet, labels, policies, schema
 from ..errors import DashboardError
 from ..schema import devices
 from .context import connection
 from .device_api import GZIP
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
+# Not `device`, which node exporter uses for disks and network interfaces.
+_DEVICE_LABELS = ("utiles_device", "device_name", "utiles_group")
+_NAMING = devices.c["uid", "name", "group_name"]
 _FAULT_LABELS = ("fault", "state", "exe", "function", "tile", "access")
 # Enough for any alert, without letting faults flood Prometheus with series.
 _FAULTS_SHOWN = 1000
@@ -28,14 +31,16 @@ blueprint = Blueprint("prometheus", __name__)
 def targets() -> Response:
     prefix = url_for(".device_metrics", uid="-").removesuffix("-")
     common = {"__scheme__": request.scheme}
-    query = sa.select(devices.c.uid, devices.c.name, devices.c.image).where(fleet.ACTIVE)
+    query = sa.select(*_NAMING, devices.c.image, devices.c.tags)
+    query = query.where(fleet.ACTIVE, labels.within(labels.scope(request.args)))
     return jsonify(
         [
             {
                 "targets": [request.host],
                 "labels": common
                 | {"__metrics_path__": prefix + row.uid, "__meta_utiles_image": row.image}
-                | {"instance": row.uid, "device": row.uid, "device_name": row.name},
+                | {"instance": row.uid, "__meta_utiles_tags": f",{row.tags},"}
+                | dict(zip(_DEVICE_LABELS, row, strict=False)),
             }
             for row in connection().execute(query.order_by(devices.c.id))
         ]
@@ -72,6 +77,7 @@ class _Fleet(Collector):
             yield family
         yield self._faults()
         yield from self._devices()
+        yield self._exposures()
 
     def _faults(self) -> Metric:
         family = GaugeMetricFamily(
@@ -80,14 +86,31 @@ class _Fleet(Collector):
             labels=_FAULT_LABELS,
         )
         c = schema.faults.c
+        # Each program on each device gets its newest fault in before any gets its second.
+        turn = sa.func.row_number().over(
+            partition_by=(c.exe, c.raised_by), order_by=c.raised.desc()
+        )
         query = (
             sa.select(c.raised, c.id, c.state, c.exe, c.function, c.tile_name, c.access)
-            .where(c.state != "resolved")
-            .order_by(c.raised.desc())
+            .where(faults.UNRESOLVED)
+            .order_by(turn, c.raised.desc())
             .limit(_FAULTS_SHOWN)
         )
-        for raised, *labels in connection().execute(query):
-            family.add_metric([str(label) for label in labels], raised / clock.SECOND)
+        for raised, *values in connection().execute(query):
+            family.add_metric([str(value) for value in values], raised / clock.SECOND)
+        return family
+
+    def _exposures(self) -> Metric:
+        family = GaugeMetricFamily(
+            "utiles_device_unprotected_program",
+            "1 for each reason why a program is not protected.",
+            labels=(*_DEVICE_LABELS, *policies.Exposure._fields),
+        )
+        query = sa.select(devices.c.unprotected, *_NAMING)
+        query = query.where(fleet.ACTIVE, devices.c.unprotected != "")
+        for stored, *device in connection().execute(query):
+            for exposure in policies.exposures(stored):
+                family.add_metric([*device, *exposure], 1)
         return family
 
     def _devices(self) -> Iterator[Metric]:
@@ -109,12 +132,12 @@ class _Fleet(Collector):
             (counter, "violations", "Violations that it has reported.", c.violations),
             (counter, "lost_events", "Violations that it has counted as lost.", c.lost),
         )
-        query = sa.select(c.uid, c.name, *(measure[-1] for measure in measures))
+        query = sa.select(*_NAMING, *(measure[-1] for measure in measures))
         rows = connection().execute(query.where(fleet.ACTIVE)).all()
-        for column, (kind, name, text, _) in enumerate(measures, 2):
-            family = kind(f"utiles_device_{name}", text, labels=["device", "device_name"])
+        for column, (kind, name, text, _) in enumerate(measures, len(_NAMING)):
+            family = kind(f"utiles_device_{name}", text, labels=_DEVICE_LABELS)
             for row in rows:
-                family.add_metric(row[:2], float(row[column]))
+                family.add_metric(row[: len(_NAMING)], float(row[column]))
             yield family
 
 

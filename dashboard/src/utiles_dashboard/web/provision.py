@@ -1,17 +1,46 @@
 # SPDX-License-Identifier: MIT
 """The page that makes a device's provisioning file."""
 
+import urllib.parse
+
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from .. import clock, listing, provisioning
+from .. import clock, labels, listing, provisioning, tls
 from ..errors import DashboardError
 from ..provisioning import Choices
-from .admin import device_url
-from .context import db, services
+from .context import connection, db, services
 from .security import admin_only, audit
 
 blueprint = Blueprint("provision", __name__)
+
+
+@blueprint.app_template_global()
+def device_url() -> str:
+    """Where devices find this server. Without TLS, only one on this machine can."""
+    settings = services().settings
+    if settings.device_url:
+        return settings.device_url
+    here = urllib.parse.urlsplit(request.url_root)
+    host, port = here.hostname or "", settings.device_port or here.port
+    names = provisioning.certified_names(settings)
+    if not provisioning.is_certified(host, names):
+        # A device would refuse the browser's name for the server.
+        hosts = (each for each in names if "*" not in each)
+        host = min(hosts, key=lambda each: tls.is_loopback(f"//{_bracketed(each)}"), default=host)
+    scheme = here.scheme
+    if settings.device_port:
+        scheme = "http" if port in settings.ports_without_tls else "https"
+    return f"{scheme}://{_bracketed(host)}" + (f":{port}" if port else "")
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+@blueprint.app_template_global()
+def has_own_authority() -> bool:
+    return bool(provisioning.authorities(services().settings))
 
 
 def _page(choices: Choices, problem: DashboardError | None = None) -> str:
@@ -20,15 +49,16 @@ def _page(choices: Choices, problem: DashboardError | None = None) -> str:
         choices=choices,
         keys="" if provisioning.holds_private_key(choices.ssh_keys) else choices.ssh_keys,
         problem=problem and str(problem),
-        is_loopback=provisioning.is_loopback(device_url()),
-        has_authority=bool(provisioning.authorities(services().settings)),
+        is_loopback=tls.is_loopback(device_url()),
+        known=labels.known(connection()),
     )
 
 
 @blueprint.get("/provision")
 @admin_only
 def form() -> ResponseReturnValue:
-    return _page(Choices(device_url()))
+    url = device_url()
+    return _page(Choices(url if url.startswith("https:") else ""))
 
 
 @blueprint.post("/provision")
@@ -43,6 +73,8 @@ def download() -> ResponseReturnValue:
         wifi_passphrase=fields.get("wifi_passphrase", ""),
         wifi_open="wifi_open" in fields,
         wifi_country=fields.get("wifi_country", "").strip(),
+        group=fields.get("group", ""),
+        tags=fields.get("tags", ""),
     )
     try:
         lifetime = listing.number(fields, "hours", 7 * 24) * clock.HOUR

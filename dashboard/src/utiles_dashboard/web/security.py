@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: MIT
 """Who may make a request, and the headers of every answer. A view is private unless marked."""
 
-import logging
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
 from flask import Flask, Response, current_app, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from .. import audit as audit_log
 from .. import credentials
 from ..errors import DashboardError
-from ..protocol import clean
-from .context import connection, services
+from .context import connection, db, services
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -26,8 +25,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
 }
 _READING = ("GET", "HEAD", "OPTIONS")
-
-_log = logging.getLogger(__name__)
 
 
 def _needs(role: str | None) -> Callable[[View], View]:
@@ -60,10 +57,10 @@ def refuse(error: DashboardError) -> NoReturn:
 
 
 def audit(action: str) -> None:
-    _log.info("%s: %s", g.principal.name, clean(action))
+    audit_log.record(db(), g.principal.name, action, request.remote_addr or "")
 
 
-def _identify() -> credentials.Principal | None:
+def identify() -> credentials.Principal | None:
     if is_for_programs():
         if key := bearer():
             return credentials.key_holder(connection(), key)
@@ -79,7 +76,7 @@ def _authorise() -> ResponseReturnValue | None:
     role = getattr(view, "role", "viewer" if request.method in _READING else "admin")
     if role is None:
         return None
-    if (principal := _identify()) is None:
+    if (principal := identify()) is None:
         if is_for_programs():
             refuse(DashboardError("this needs a valid API key", "unauthorized", 401))
         here = request.full_path.rstrip("?") if request.method == "GET" else "/"

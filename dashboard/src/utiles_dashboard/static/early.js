@@ -5,3 +5,9 @@ try {
 } catch {
   // Storage is blocked. The system's theme applies.
 }
+
+// The server writes times in this zone.
+document.cookie = [
+  `zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}`,
+  "path=/; max-age=31536000; samesite=lax",
+].join("; ");

@@ -1,0 +1,368 @@
+-- SPDX-License-Identifier: MIT
+-- A dump of a database that commit 56d8206 wrote. Never change it.
+BEGIN TRANSACTION;
+CREATE TABLE alembic_version (
+	version_num VARCHAR(32) NOT NULL,
+	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
+);
+INSERT INTO "alembic_version" VALUES('0002');
+CREATE TABLE api_keys (
+	id INTEGER NOT NULL,
+	name TEXT NOT NULL,
+	hash TEXT NOT NULL,
+	role TEXT NOT NULL,
+	created BIGINT NOT NULL,
+	CONSTRAINT pk_api_keys PRIMARY KEY (id),
+	CONSTRAINT uq_api_keys_hash UNIQUE (hash),
+	CONSTRAINT uq_api_keys_name UNIQUE (name)
+);
+INSERT INTO "api_keys" VALUES(1,'28e34e54','1473d76b04e688b213e3e09e0d31280c93d600f0a6122674f5a0ba36d8144acc','admin',1795996800000);
+CREATE TABLE boots (
+	device_id BIGINT NOT NULL,
+	boot TEXT NOT NULL,
+	started BIGINT NOT NULL,
+	approximate BOOLEAN NOT NULL,
+	CONSTRAINT pk_boots PRIMARY KEY (device_id, boot),
+	CONSTRAINT fk_boots_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+INSERT INTO "boots" VALUES(1,'first',1795996790000,0);
+INSERT INTO "boots" VALUES(2,'first',1795996790000,0);
+INSERT INTO "boots" VALUES(3,'first',1795996790000,0);
+CREATE TABLE device_buckets (
+	device_id BIGINT NOT NULL,
+	step BIGINT NOT NULL,
+	time BIGINT NOT NULL,
+	violations BIGINT DEFAULT '0' NOT NULL,
+	lost BIGINT DEFAULT '0' NOT NULL,
+	hits BIGINT DEFAULT '0' NOT NULL,
+	misses BIGINT DEFAULT '0' NOT NULL,
+	evictions BIGINT DEFAULT '0' NOT NULL,
+	cpu_busy BIGINT DEFAULT '0' NOT NULL,
+	cpu_total BIGINT DEFAULT '0' NOT NULL,
+	memory_used BIGINT DEFAULT '0' NOT NULL,
+	memory_total BIGINT DEFAULT '0' NOT NULL,
+	CONSTRAINT pk_device_buckets PRIMARY KEY (device_id, step, time),
+	CONSTRAINT fk_device_buckets_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+INSERT INTO "device_buckets" VALUES(2,60000,1798675200000,11,0,0,0,0,0,0,262144,1048576);
+INSERT INTO "device_buckets" VALUES(2,3600000,1798675200000,11,0,0,0,0,0,0,262144,1048576);
+INSERT INTO "device_buckets" VALUES(3,60000,1798675200000,4,0,0,0,0,0,0,262144,1048576);
+INSERT INTO "device_buckets" VALUES(3,3600000,1798675200000,4,0,0,0,0,0,0,262144,1048576);
+INSERT INTO "device_buckets" VALUES(1,60000,1798675200000,0,0,0,0,0,0,0,262144,1048576);
+INSERT INTO "device_buckets" VALUES(1,3600000,1798675200000,0,0,0,0,0,0,0,262144,1048576);
+CREATE TABLE device_metrics (
+	device_id BIGINT NOT NULL,
+	time BIGINT NOT NULL,
+	body BLOB NOT NULL,
+	CONSTRAINT pk_device_metrics PRIMARY KEY (device_id),
+	CONSTRAINT fk_device_metrics_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+CREATE TABLE device_policies (
+	device_id BIGINT NOT NULL,
+	program TEXT NOT NULL,
+	digest TEXT NOT NULL,
+	mode TEXT NOT NULL,
+	status TEXT NOT NULL,
+	image TEXT NOT NULL,
+	CONSTRAINT pk_device_policies PRIMARY KEY (device_id, program, digest),
+	CONSTRAINT fk_device_policies_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+INSERT INTO "device_policies" VALUES(1,'/usr/sbin/httpd','0034af58956418c4','audit','running','1.5.0');
+INSERT INTO "device_policies" VALUES(1,'/usr/sbin/httpd','3b1e5ab9df04d39b','enforce','outdated','1.5.0');
+INSERT INTO "device_policies" VALUES(2,'/usr/sbin/httpd','3b1e5ab9df04d39b','enforce','running','1.4.0');
+INSERT INTO "device_policies" VALUES(3,'/usr/sbin/httpd','3b1e5ab9df04d39b','enforce','running','1.4.0');
+CREATE TABLE device_states (
+	device_id BIGINT NOT NULL,
+	time BIGINT NOT NULL,
+	body BLOB NOT NULL,
+	CONSTRAINT pk_device_states PRIMARY KEY (device_id),
+	CONSTRAINT fk_device_states_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+INSERT INTO "device_states" VALUES(1,1798675201000,X'7801ED96DD6EE23010855F05F93A85FC409A52ED93AC569149A6C5C2892DDB8122C4BBEF99100AB4955ACA6AAF7A678FED99936F3C9EECC48A5C4B5ACC453E4ED2F1B41091A88CD65405E3604DC6312CBEB3D6B840B59807D75124E44289798AADB613F31D4E746D10F36924169DDF968DC7E22C8EE3480413A4EE0D09E671BC8F44438D715B3E76585C6C03E14012DF67F7D3A448E145AEA5D272A1A91C168B7896C579961738EFAD3110BC13B4A636E024C20CDBD87DAF851CEC3B619DA9C87B760FB141691EE59020ADA5FAE83C7BC8D20456475ED57079B4434F5A4462A986208D3AB8423C5AAB2A28D31EA237A6A6D26F54A8961C00EB6B65B43C6D38282DB5F1A0C422CF84FD864C05B0D304123B1E651902BC10E84F3AEF267EA1DAC932045BF7B9691A2C1CA7AF7160F3EAB9951A7BACD1AA0260F13A2E03BD20B260A1A35F236A9F8CABE871B4A2ADC7DC92BBC3F07104529EBF6AB00D53B8D1A65AD566D38AF993D41E17E09CF2C015AA2FB9260F791E03E05BAE48638E24DFCC151C87D060C8235CA2B71AF2D92CFB20B5499A1650B6522D781FCE46A2950D430FDA330D86E70C53739B3B4C806C8549652C2FD5A6910A38F0D1C6D291CB3E3A0A412E2F617C53C829055F1003A81F8A799799FF21667629E64F9FF0D2C900C66DA7F5591195B8802517CE985F8CA5937EA9DAE7E1AE31D3BE406E2C0FD9D52A70523FAB8E7EE34F6DFCD4C64533F8ECC5B8AA50FF596DA0AAFAFBACB8EF702771E6D949EE10EF5B07B7166E09B7F60272AEFF35107D655E1DF0DAF23A85C3C72E4CFF223F29874E8A7669836AE8F0BF91DF17D3847F32BEF6D0ECFF02CE24EB71');
+INSERT INTO "device_states" VALUES(2,1798675201000,X'7801C554D16EDB300CFC9540CF6E62C789E3B9D8970C8321DB4C22449604494E1A04F9F71D1DA74DD73D141BD0BD89A4489E8E475DC481BC212D2A51CCB3E57C558A44B4566B6AA3F5F066F3149E3038677DA44E54D10F9408D928512D71D50DA2BA2063305154AB44344338D77D40709DA66922A28D528F8E0C769A5E13D1536FFD99D36EC1E61C090959BAC937ABAC5CA28A3C4AA565A3A99E8265BACED3222F4AE407672D005F041DC94464A2CD748DCB8F58C8C37F11CEDB964218CB038BD27CCA01413A47DDBD78F6AD28D232119E82EA50F2EE47BB0260F66A6AD2AB5B29F4A3A36AA3B2E6D6BDB71DD5E1A462BBE706881F95D5F2EDC20D69AD6D004B0CF201D80FC05420769581CF814F3910D20B81FDC510FC2234CA2CF631BA6E9C4DDF2370375FFBC017D4CE488D3BCE6AD58260F17AAE23BDA0B360A0B3EF33325BEB5B7A9E1DE81C603BF24F383ECFC054E0574DBEC944196DDB43674F46545BA90304F0C8F2FFE2153C4EADC1219F20A2DF675BACD779F171B4D9725962E20765C0F72D371146F64C7AD481D960F2BC65D6FCE90906283BC068ADE350677BA9400746651DDD79B926772098E57B91FD2590B7117C020CC4FA47301F14FF1560D6EFC1FC1C17A9F63282633368FDB044350458F3E2CCF9C7D87B19F6CAEC26AD5D91392A5AF16EF1B678BBF392B7E0E37AF0FAB0ECFF55EFE4FDF8FD09EEDED851065BE5B1BED85117554FB74FAED894AB8C7FB6CFBDEEFA0BAA7FC3CF');
+INSERT INTO "device_states" VALUES(3,1798675201000,X'7801C554D16EDB300CFC9540CF6E62C789E3B9D8970C8321DB4C22449604494E1A04F9F71D1DA74DD73D141BD0BD89A4489E8E475DC481BC212D2A51CCB3E57C558A44B4566B6AA3F5F066F3149E3038677DA44E54D10F9408D928512D71D50DA2BA2063305154AB44344338D77D40709DA66922A28D528F8E0C769A5E13D1536FFD99D36EC1E61C090959BAC937ABAC5CA28A3C4AA565A3A99E8265BACED3222F4AE407672D005F041DC94464A2CD748DCB8F58C8C37F11CEDB964218CB038BD27CCA01413A47DDBD78F6AD28D232119E82EA50F2EE47BB0260F66A6AD2AB5B29F4A3A36AA3B2E6D6BDB71DD5E1A462BBE706881F95D5F2EDC20D69AD6D004B0CF201D80FC05420769581CF814F3910D20B81FDC510FC2234CA2CF631BA6E9C4DDF2370375FFBC017D4CE488D3BCE6AD58260F17AAE23BDA0B360A0B3EF33325BEB5B7A9E1DE81C603BF24F383ECFC054E0574DBEC944196DDB43674F46545BA90304F0C8F2FFE2153C4EADC1219F20A2DF675BACD779F171B4D9725962E20765C0F72D371146F64C7AD481D960F2BC65D6FCE90906283BC068ADE350677BA9400746651DDD79B926772098E57B91FD2590B7117C020CC4FA47301F14FF1560D6EFC1FC1C17A9F63282633368FDB044350458F3E2CCF9C7D87B19F6CAEC26AD5D91392A5AF16EF1B678BBF392B7E0E37AF0FAB0ECFF55EFE4FDF8FD09EEDED851065BE5B1BED85117554FB74FAED894AB8C7FB6CFBDEEFA0BAA7FC3CF');
+CREATE TABLE devices (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+	uid TEXT NOT NULL,
+	secret_hash TEXT NOT NULL,
+	name TEXT NOT NULL,
+	model TEXT NOT NULL,
+	serial TEXT NOT NULL,
+	enrolled BIGINT NOT NULL,
+	revoked BIGINT,
+	last_seen BIGINT,
+	silent_after BIGINT NOT NULL,
+	image TEXT DEFAULT '' NOT NULL,
+	protection TEXT DEFAULT 'unknown' NOT NULL,
+	policy_digest TEXT DEFAULT '' NOT NULL,
+	cpu FLOAT,
+	memory FLOAT,
+	last_loss BIGINT,
+	violations BIGINT DEFAULT '0' NOT NULL,
+	lost BIGINT DEFAULT '0' NOT NULL,
+	gaps BIGINT DEFAULT '0' NOT NULL,
+	thrashing BIGINT DEFAULT '0' NOT NULL,
+	drift BIGINT DEFAULT '0' NOT NULL,
+	sites_day BIGINT DEFAULT '0' NOT NULL,
+	sites_made BIGINT DEFAULT '0' NOT NULL,
+	CONSTRAINT uq_devices_secret_hash UNIQUE (secret_hash),
+	CONSTRAINT uq_devices_uid UNIQUE (uid)
+);
+INSERT INTO "devices" VALUES(1,'5618b864c8ba','ffe054fe7ae0cb6dc65c3af9b61d5209f439851db43d0ba5997337df154668eb','pump-10','','',1795996800000,NULL,1798675201000,1798675301000,'1.5.0','audit','3565799d8a0b3c1a',0.25,0.25,1795996800000,5,3,0,0,1,20787,1);
+INSERT INTO "devices" VALUES(2,'360ed570e599','a0fab1377f49a759b57f63318262ebe89fabfc990e8e93ceac2984561482b9d4','pump-2','','',1795996800000,NULL,1798675201000,1798675301000,'1.4.0','enforcing','d0cc23054ac7798d',0.25,0.25,NULL,22,0,0,0,0,20818,1);
+INSERT INTO "devices" VALUES(3,'c0c2eb51b82e','52b6419d27bd7f547cee3b92f8c17a908b8a49601ecbec161e5030de1dfe9e0a','Alpha','','',1795996800000,NULL,1798675201000,1798675301000,'1.4.0','enforcing','d0cc23054ac7798d',0.25,0.25,NULL,13,0,0,0,0,20818,4);
+CREATE TABLE events (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+	device_id BIGINT NOT NULL,
+	time BIGINT NOT NULL,
+	approximate BOOLEAN NOT NULL,
+	kind TEXT NOT NULL,
+	image TEXT NOT NULL,
+	site_id BIGINT,
+	count BIGINT,
+	duration BIGINT,
+	pid BIGINT,
+	tid BIGINT,
+	uid BIGINT,
+	tile BIGINT,
+	comm TEXT,
+	cause TEXT,
+	origin TEXT,
+	action TEXT,
+	policy TEXT,
+	detail TEXT
+);
+INSERT INTO "events" VALUES(13,2,1798675201000,0,'violation','1.4.0',1,2,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(14,2,1798675201000,0,'violation','1.4.0',2,1,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(15,2,1798675201000,0,'violation','1.4.0',3,8,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(17,4,1798675201000,0,'violation','1.4.0',3,10,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(18,4,1798675201000,0,'violation','1.4.0',4,7,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(19,4,1798675201000,0,'revoked','1.4.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'Vic');
+INSERT INTO "events" VALUES(20,3,1798675201000,0,'violation','1.4.0',8,1,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(21,3,1798675201000,0,'violation','1.4.0',6,1,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(22,3,1798675201000,0,'violation','1.4.0',7,1,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+INSERT INTO "events" VALUES(23,3,1798675201000,0,'violation','1.4.0',5,1,0,412,431,33,1,'worker','no-right','user','signal','8c1f0e5a77d2b934',NULL);
+CREATE TABLE fault_aliases (
+	id BIGINT NOT NULL,
+	fault_id BIGINT NOT NULL,
+	CONSTRAINT pk_fault_aliases PRIMARY KEY (id),
+	CONSTRAINT fk_fault_aliases_fault_id FOREIGN KEY(fault_id) REFERENCES faults (id) ON DELETE CASCADE
+);
+CREATE TABLE faults (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+	fingerprint TEXT NOT NULL,
+	exe TEXT NOT NULL,
+	function TEXT NOT NULL,
+	tile_name TEXT NOT NULL,
+	access TEXT NOT NULL,
+	via TEXT NOT NULL,
+	source TEXT NOT NULL,
+	named BOOLEAN NOT NULL,
+	state TEXT DEFAULT 'open' NOT NULL,
+	created BIGINT NOT NULL,
+	raised BIGINT NOT NULL,
+	resolved BIGINT,
+	resolved_by TEXT,
+	excused_images TEXT,
+	first_seen BIGINT NOT NULL,
+	last_seen BIGINT NOT NULL,
+	first_image TEXT DEFAULT '' NOT NULL,
+	action TEXT DEFAULT '' NOT NULL,
+	count BIGINT DEFAULT '0' NOT NULL,
+	devices BIGINT DEFAULT '0' NOT NULL, tile_kind TEXT DEFAULT '' NOT NULL, breach TEXT DEFAULT '' NOT NULL, syscall BIGINT,
+	CONSTRAINT uq_faults_fingerprint UNIQUE (fingerprint)
+);
+INSERT INTO "faults" VALUES(1,'c78a985a989ba658d53e03fe2a7eb7e9','/usr/sbin/httpd','httpd+0x1','expired','read','','',0,'open',1795996800000,1795996800000,NULL,NULL,NULL,1795996800000,1798675201000,'1.5.0','signal',23,3,'','',NULL);
+INSERT INTO "faults" VALUES(2,'f3fcde07d1b1ab409fd303ba9f8662a0','/usr/sbin/httpd','httpd+0x2','alone','read','','',0,'open',1795996801000,1795996801000,NULL,NULL,NULL,1795996801000,1798675201000,'1.4.0','signal',5,1,'','',NULL);
+INSERT INTO "faults" VALUES(3,'a3577f4e415dfd5c92f9f077d192fa3f','/usr/sbin/httpd','httpd+0x3','shared','read','','',0,'open',1798675201000,1798675201000,NULL,NULL,NULL,1798675201000,1798675201000,'1.4.0','signal',18,1,'','',NULL);
+INSERT INTO "faults" VALUES(4,'24a07928047f7c7146e085839f0a683d','/usr/sbin/httpd','httpd+0x4','orphan','read','','',0,'open',1798675201000,1798675201000,NULL,NULL,NULL,1798675201000,1798675201000,'1.4.0','signal',7,0,'','',NULL);
+INSERT INTO "faults" VALUES(5,'20a2d8b8a15a16be234757ee8ae31de3','/usr/sbin/httpd','httpd+0x6','key1','read','','',0,'resolved',1798675201000,1798675201000,1798675201000,'key 28e34e54','["1.4.0"]',1798675201000,1798675201000,'1.4.0','signal',1,1,'','',NULL);
+INSERT INTO "faults" VALUES(6,'8412bb2892b74c4e5e86e68921748a82','/usr/sbin/httpd','httpd+0x5','conn-2','read','','',0,'open',1798675201000,1798675201000,NULL,NULL,NULL,1798675201000,1798675201000,'1.4.0','signal',1,1,'','',NULL);
+INSERT INTO "faults" VALUES(7,'bca1513a617360fc5460bd38d7044183','/usr/sbin/httpd','httpd+0x5','conn-0','read','','',0,'open',1798675201000,1798675201000,NULL,NULL,NULL,1798675201000,1798675201000,'1.4.0','signal',1,1,'','',NULL);
+INSERT INTO "faults" VALUES(8,'f8697f0fe5aa0ba1da9add3676f12de6','/usr/sbin/httpd','httpd+0x5','conn-1','read','','',0,'open',1798675201000,1798675201000,NULL,NULL,NULL,1798675201000,1798675201000,'1.4.0','signal',1,1,'','',NULL);
+CREATE TABLE fleet_buckets (
+	shard BIGINT NOT NULL,
+	step BIGINT NOT NULL,
+	time BIGINT NOT NULL,
+	violations BIGINT DEFAULT '0' NOT NULL,
+	lost BIGINT DEFAULT '0' NOT NULL,
+	evictions BIGINT DEFAULT '0' NOT NULL,
+	CONSTRAINT pk_fleet_buckets PRIMARY KEY (shard, step, time)
+);
+INSERT INTO "fleet_buckets" VALUES(2,60000,1798675200000,11,0,0);
+INSERT INTO "fleet_buckets" VALUES(2,3600000,1798675200000,11,0,0);
+INSERT INTO "fleet_buckets" VALUES(4,60000,1798675200000,17,0,0);
+INSERT INTO "fleet_buckets" VALUES(4,3600000,1798675200000,17,0,0);
+INSERT INTO "fleet_buckets" VALUES(3,60000,1798675200000,4,0,0);
+INSERT INTO "fleet_buckets" VALUES(3,3600000,1798675200000,4,0,0);
+CREATE TABLE login_attempts (
+	id INTEGER NOT NULL,
+	name TEXT NOT NULL,
+	address TEXT NOT NULL,
+	time BIGINT NOT NULL,
+	CONSTRAINT pk_login_attempts PRIMARY KEY (id)
+);
+CREATE TABLE policy_texts (
+	digest TEXT NOT NULL,
+	text TEXT NOT NULL,
+	created BIGINT NOT NULL,
+	CONSTRAINT pk_policy_texts PRIMARY KEY (digest)
+);
+INSERT INTO "policy_texts" VALUES('0034af58956418c4','mode = audit; keys = per-key; sessions = per-session',1798675201000);
+INSERT INTO "policy_texts" VALUES('3b1e5ab9df04d39b','mode = enforce; keys = per-key; sessions = per-session',1798675201000);
+CREATE TABLE sessions (
+	hash TEXT NOT NULL,
+	user_id BIGINT NOT NULL,
+	expires BIGINT NOT NULL,
+	CONSTRAINT pk_sessions PRIMARY KEY (hash),
+	CONSTRAINT fk_sessions_user_id FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE
+);
+CREATE TABLE site_buckets (
+	site_id BIGINT NOT NULL,
+	step BIGINT NOT NULL,
+	time BIGINT NOT NULL,
+	violations BIGINT DEFAULT '0' NOT NULL,
+	CONSTRAINT pk_site_buckets PRIMARY KEY (site_id, step, time),
+	CONSTRAINT fk_site_buckets_site_id FOREIGN KEY(site_id) REFERENCES sites (id) ON DELETE CASCADE
+);
+INSERT INTO "site_buckets" VALUES(1,60000,1798675200000,2);
+INSERT INTO "site_buckets" VALUES(1,3600000,1798675200000,2);
+INSERT INTO "site_buckets" VALUES(2,60000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(2,3600000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(3,60000,1798675200000,18);
+INSERT INTO "site_buckets" VALUES(3,3600000,1798675200000,18);
+INSERT INTO "site_buckets" VALUES(4,60000,1798675200000,7);
+INSERT INTO "site_buckets" VALUES(4,3600000,1798675200000,7);
+INSERT INTO "site_buckets" VALUES(5,60000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(5,3600000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(6,60000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(6,3600000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(7,60000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(7,3600000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(8,60000,1798675200000,1);
+INSERT INTO "site_buckets" VALUES(8,3600000,1798675200000,1);
+CREATE TABLE site_devices (
+	site_id BIGINT NOT NULL,
+	device_id BIGINT NOT NULL,
+	fault_id BIGINT NOT NULL,
+	CONSTRAINT pk_site_devices PRIMARY KEY (site_id, device_id),
+	CONSTRAINT fk_site_devices_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE,
+	CONSTRAINT fk_site_devices_site_id FOREIGN KEY(site_id) REFERENCES sites (id) ON DELETE CASCADE
+);
+INSERT INTO "site_devices" VALUES(1,1,1);
+INSERT INTO "site_devices" VALUES(2,2,2);
+INSERT INTO "site_devices" VALUES(1,2,1);
+INSERT INTO "site_devices" VALUES(1,3,1);
+INSERT INTO "site_devices" VALUES(3,2,3);
+INSERT INTO "site_devices" VALUES(7,3,6);
+INSERT INTO "site_devices" VALUES(5,3,5);
+INSERT INTO "site_devices" VALUES(6,3,8);
+INSERT INTO "site_devices" VALUES(8,3,7);
+CREATE TABLE site_images (
+	site_id BIGINT NOT NULL,
+	image TEXT NOT NULL,
+	count BIGINT NOT NULL,
+	first_seen BIGINT NOT NULL,
+	last_seen BIGINT NOT NULL,
+	CONSTRAINT pk_site_images PRIMARY KEY (site_id, image),
+	CONSTRAINT fk_site_images_site_id FOREIGN KEY(site_id) REFERENCES sites (id) ON DELETE CASCADE
+);
+INSERT INTO "site_images" VALUES(1,'1.5.0',5,1795996800000,1795996800000);
+INSERT INTO "site_images" VALUES(1,'1.4.0',18,1795996801000,1798675201000);
+INSERT INTO "site_images" VALUES(2,'1.4.0',5,1795996801000,1798675201000);
+INSERT INTO "site_images" VALUES(3,'1.4.0',18,1798675201000,1798675201000);
+INSERT INTO "site_images" VALUES(4,'1.4.0',7,1798675201000,1798675201000);
+INSERT INTO "site_images" VALUES(5,'1.4.0',1,1798675201000,1798675201000);
+INSERT INTO "site_images" VALUES(6,'1.4.0',1,1798675201000,1798675201000);
+INSERT INTO "site_images" VALUES(7,'1.4.0',1,1798675201000,1798675201000);
+INSERT INTO "site_images" VALUES(8,'1.4.0',1,1798675201000,1798675201000);
+CREATE TABLE sites (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+	fingerprint TEXT NOT NULL,
+	fault_id BIGINT NOT NULL,
+	exe TEXT NOT NULL,
+	tile_name TEXT NOT NULL,
+	access TEXT NOT NULL,
+	pc_file TEXT NOT NULL,
+	pc_build_id TEXT NOT NULL,
+	lr_file TEXT NOT NULL,
+	lr_build_id TEXT NOT NULL,
+	pc_offset BIGINT,
+	lr_offset BIGINT,
+	frames TEXT NOT NULL,
+	looked_up BIGINT NOT NULL, tile_kind TEXT DEFAULT '' NOT NULL, breach TEXT DEFAULT '' NOT NULL, syscall BIGINT,
+	CONSTRAINT fk_sites_fault_id FOREIGN KEY(fault_id) REFERENCES faults (id) ON DELETE CASCADE,
+	CONSTRAINT uq_sites_fingerprint UNIQUE (fingerprint)
+);
+INSERT INTO "sites" VALUES(1,'bbeda833885f2c74889592bb62dd9be1',1,'/usr/sbin/httpd','expired','read','/usr/sbin/httpd','abababababababababababababababababababab','','',1,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 1, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(2,'9f0bc11e7661d03643f3e2b673cd7015',2,'/usr/sbin/httpd','alone','read','/usr/sbin/httpd','abababababababababababababababababababab','','',2,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 2, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(3,'379dd537fcec558c0b412eb7d9f1b2f0',3,'/usr/sbin/httpd','shared','read','/usr/sbin/httpd','abababababababababababababababababababab','','',3,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 3, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(4,'67e33b99ab8a5e5b6ce423b767fae070',4,'/usr/sbin/httpd','orphan','read','/usr/sbin/httpd','abababababababababababababababababababab','','',4,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 4, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(5,'1297a716ba1e728f15c47b487f204cac',5,'/usr/sbin/httpd','key1','read','/usr/sbin/httpd','abababababababababababababababababababab','','',6,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 6, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(6,'7dd653501ff4771e86bef4eaa90ae3ec',8,'/usr/sbin/httpd','conn-1','read','/usr/sbin/httpd','abababababababababababababababababababab','','',5,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 5, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(7,'a1f8771e8340235c3bf5b160bff8ec9f',6,'/usr/sbin/httpd','conn-2','read','/usr/sbin/httpd','abababababababababababababababababababab','','',5,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 5, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+INSERT INTO "sites" VALUES(8,'a761cc567037526fc9263c4f0eba6ac9',7,'/usr/sbin/httpd','conn-0','read','/usr/sbin/httpd','abababababababababababababababababababab','','',5,NULL,'[{"register": "pc", "file": "/usr/sbin/httpd", "build_id": "abababababababababababababababababababab", "offset": 5, "function": "", "source": "", "line": 0, "blamed": true}]',0,'','',NULL);
+CREATE TABLE streams (
+	device_id BIGINT NOT NULL,
+	boot TEXT NOT NULL,
+	stream TEXT NOT NULL,
+	seq BIGINT NOT NULL,
+	CONSTRAINT pk_streams PRIMARY KEY (device_id, boot, stream),
+	CONSTRAINT fk_streams_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+INSERT INTO "streams" VALUES(1,'first','s',2);
+INSERT INTO "streams" VALUES(2,'first','s',5);
+INSERT INTO "streams" VALUES(3,'first','s',5);
+CREATE TABLE symbols (
+	build_id TEXT NOT NULL,
+	name TEXT NOT NULL,
+	level TEXT NOT NULL,
+	size BIGINT NOT NULL,
+	segments TEXT NOT NULL,
+	has_code BOOLEAN NOT NULL,
+	uploaded BIGINT NOT NULL,
+	CONSTRAINT pk_symbols PRIMARY KEY (build_id)
+);
+CREATE TABLE tokens (
+	id INTEGER NOT NULL,
+	hash TEXT NOT NULL,
+	note TEXT NOT NULL,
+	created BIGINT NOT NULL,
+	expires BIGINT NOT NULL,
+	uses BIGINT,
+	used BIGINT DEFAULT '0' NOT NULL,
+	revoked BIGINT,
+	CONSTRAINT pk_tokens PRIMARY KEY (id),
+	CONSTRAINT uq_tokens_hash UNIQUE (hash)
+);
+CREATE TABLE users (
+	id INTEGER NOT NULL,
+	name TEXT NOT NULL,
+	password_hash TEXT NOT NULL,
+	role TEXT NOT NULL,
+	created BIGINT NOT NULL,
+	CONSTRAINT pk_users PRIMARY KEY (id),
+	CONSTRAINT uq_users_name UNIQUE (name)
+);
+INSERT INTO "users" VALUES(1,'Vic','$argon2id$v=19$m=8,t=1,p=1$bMxOS9bx1Lkw7DYgxD/CXQ$ZeqNoV6l3DqfUugzh32PPgkmLj9730tekAeij2dtyr4','admin',1795996800000);
+INSERT INTO "users" VALUES(2,'vic','$argon2id$v=19$m=8,t=1,p=1$HbsUHAvESSFziuJoyQCkUw$D/MDl3fETL+/Paher9mv1M9rrqmBfIdwxjp5KQxUGOk','admin',1795996800000);
+CREATE INDEX ix_devices_name ON devices (name);
+CREATE INDEX ix_events_device_id_time_id ON events (device_id, time, id);
+CREATE INDEX ix_events_site_id_time_id ON events (site_id, time, id);
+CREATE INDEX ix_events_time_id ON events (time, id);
+CREATE INDEX ix_faults_last_seen ON faults (last_seen);
+CREATE INDEX ix_faults_raised ON faults (raised);
+CREATE INDEX ix_fleet_buckets_step_time ON fleet_buckets (step, time);
+CREATE INDEX ix_device_buckets_step_time ON device_buckets (step, time);
+CREATE INDEX ix_device_policies_variant ON device_policies (program, digest, mode, status, image);
+CREATE INDEX ix_fault_aliases_fault_id ON fault_aliases (fault_id);
+CREATE INDEX ix_sites_fault_id ON sites (fault_id);
+CREATE INDEX ix_site_buckets_step_time ON site_buckets (step, time);
+CREATE INDEX ix_site_devices_device_id_fault_id ON site_devices (device_id, fault_id);
+CREATE INDEX ix_site_devices_fault_id_device_id ON site_devices (fault_id, device_id);
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('devices',4);
+INSERT INTO "sqlite_sequence" VALUES('events',23);
+INSERT INTO "sqlite_sequence" VALUES('faults',8);
+INSERT INTO "sqlite_sequence" VALUES('sites',8);
+COMMIT;
