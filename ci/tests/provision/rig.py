@@ -11,6 +11,19 @@ from utiles_lab.components import provision
 SAMPLE = (provision.PROJECT / "tests/sample.conf").read_text()
 PASSPHRASE = 'it\'s#1,"really"'
 TOKEN = "ute_0123456789abcdef0123456789abcdef"
+# What the sample lacks
+NETWORK = """\
+ethernet-ip = 192.0.2.7/24, 2001:db8::7/64
+ethernet-gateway = 192.0.2.1, fe80::1
+ethernet-dns = 192.0.2.53, 192.0.2.54
+wifi-ip = dhcp
+wifi-gateway = none
+wifi-dns = 198.51.100.53
+time-server = time.example.org, 192.0.2.123
+proxy = http://proxy.example.org:3128
+proxy-user = PLANT\\pump
+proxy-password = sesame@$x:"é"
+"""
 STORE = "var/lib/utiles-provision"
 ENV = {"UBSAN_OPTIONS": "halt_on_error=1:exitcode=99", "ASAN_OPTIONS": "exitcode=99"}
 # The leak checker needs ptrace for itself.

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.provision.rig import PASSPHRASE, SAMPLE, TOKEN, Rig
-from tests.provision.test_file import FIXTURE, KEY, OTHER_KEY, STORED
+from tests.provision.test_file import FIXTURE, KEY, MENDED, OTHER_KEY, STORED
 from utiles_lab import cache
 
 SCRUBBED = SAMPLE.replace(PASSPHRASE, "*" * len(PASSPHRASE)).replace(TOKEN, "*" * len(TOKEN))
@@ -62,6 +62,7 @@ def test_a_later_file_replaces_only_the_groups_that_it_gives(rig: Rig) -> None:
 
 def test_replaced_secrets_are_overwritten(rig: Rig) -> None:
     rig.boot(SAMPLE)
+    assert rig.holders(PASSPHRASE.encode().hex()) == {"wpa_supplicant.conf"}
     with (rig.store / "wpa_supplicant.conf").open() as old:
         rig.boot("wifi-name = none")
         assert set(old.read()) == {"\n"}
@@ -161,11 +162,16 @@ def test_secrets_stay_on_the_card_while_the_store_is_in_memory() -> None:
 def test_the_first_format(rig: Rig) -> None:
     shutil.copytree(FIXTURE, rig.store / "current")
     assert rig.boot(SCRUBBED) == ""
+    assert rig.settings() == MENDED
+    before = identities(rig)
+    rig.boot()
+    assert identities(rig) == before
     rig.boot(SCRUBBED.replace("pump-7", "pump-8"))
-    assert rig.settings() == STORED | {"hostname": "pump-8\n"}
+    wifi = MENDED["wpa_supplicant.conf"].replace("\n", "\nsae_pwe=2\n", 1)
+    assert rig.settings() == STORED | {"hostname": "pump-8\n", "wpa_supplicant.conf": wifi}
 
 
-@pytest.mark.parametrize(("format_", "cause"), [("2\n", "from a later release"), ("", "damaged")])
+@pytest.mark.parametrize(("format_", "cause"), [("3\n", "from a later release"), ("", "damaged")])
 def test_another_format_is_left_alone(rig: Rig, format_: str, cause: str) -> None:
     rig.boot("hostname = a")
     (rig.store / "current/format").write_text(format_)

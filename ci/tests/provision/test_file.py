@@ -10,17 +10,26 @@ from pathlib import Path
 
 import pytest
 
-from tests.provision.rig import PASSPHRASE, SAMPLE, TOKEN, Rig, run
+from tests.provision.rig import NETWORK, PASSPHRASE, SAMPLE, TOKEN, Rig, run
 from utiles_lab import host
 from utiles_lab.components import provision
 from utiles_lab.steps import output
 
 FIXTURE = provision.PROJECT / "tests/format-1"
-STORED = {path.name: path.read_text() for path in FIXTURE.iterdir() if path.name != "applied"}
+STORED = {
+    path.name: path.read_text()
+    for directory in (FIXTURE, FIXTURE.with_name("format-2"))
+    for path in directory.iterdir()
+    if path.name != "applied"
+}
+# What the next boot makes of the first format
+_FIRST_WIFI = (FIXTURE / "wpa_supplicant.conf").read_text()
+MENDED = STORED | {"wpa_supplicant.conf": "pmf=1\n" + _FIRST_WIFI.replace("\tieee80211w=1\n", "")}
 KEY, OTHER_KEY = STORED["authorized_keys"].splitlines()
 PEM = STORED["dashboard-ca.pem"]
 CRLF = SAMPLE.replace("\n", "\r\n")
 WIFI = "wifi-name = Plant\nwifi-country = DE\nwifi-passphrase = "
+FIXED = "ethernet-ip = 192.0.2.7/24\nethernet-gateway = 192.0.2.1\nethernet-dns = 192.0.2.53\n"
 DASHBOARD = f"dashboard = fleet\ndashboard-token = {TOKEN}\n"
 
 SPELLINGS = {
@@ -36,6 +45,7 @@ SPELLINGS = {
     "spaces": SAMPLE.replace(" = ", "\t =  ").replace("\n", " \t\n\n  "),
     "no spaces": SAMPLE.replace(" = ", "="),
     "from a web page": SAMPLE.replace(" = ", "\xa0=\xa0\u200b"),
+    "from a chat": SAMPLE.replace("Café floor", "\u202aCafé floor\u202c\u2060"),
     "other names": SAMPLE.replace("hostname", "Host name")
     .replace("wifi-name", "Wi-Fi SSID")
     .replace("wifi-passphrase", "WIFI_PASSWORD")
@@ -77,6 +87,7 @@ def test_ansi_will_do_outside_the_values(rig: Rig) -> None:
         ("a=b\\n;c'd\"e", None),
         ('ends with a quote"', None),
         ("größenwahn", None),
+        ("비밀번호がぎ", None),
         ("x" * 63, None),
         ('"one # two"', "one # two"),
         ('" spaces "  # why', " spaces "),
@@ -84,18 +95,42 @@ def test_ansi_will_do_outside_the_values(rig: Rig) -> None:
         ("'it's single'", "it's single"),
         ("\u201cfrom TextEdit\u201d", "from TextEdit"),
         ('"********"', "********"),
+        ('"«with marks»"', "«with marks»"),
+        ("only 「inside」", None),
+        ("`starts with one", None),
     ],
 )
 def test_passphrases(rig: Rig, typed: str, meant: str | None) -> None:
     rig.boot(WIFI + typed)
     key = hashlib.pbkdf2_hmac("sha1", (meant or typed).encode(), b"Plant", 4096, 32)
-    assert f"\tpsk={key.hex()}\n" in rig.settings()["wpa_supplicant.conf"]
+    config = rig.settings()["wpa_supplicant.conf"]
+    assert f"\tpsk={key.hex()}\n" in config
+    assert f"\tsae_password={(meant or typed).encode().hex()}\n" in config
     assert rig.file.read_text() == WIFI + "*" * len(typed.encode())
+
+
+# Pairs of Unicode's quotation marks, by code point, and what else people quote with
+MARKS = (
+    *("\u00ab\u00bb", "\u00bb\u00ab", "\u00bb\u00bb", "\u2039\u203a", "\u203a\u2039"),
+    *("\u201d\u201d", "\u2019\u2019", "\u201a\u2018", "\u201f\u201d", "\u2033\u2033"),
+    *("\u300c\u300d", "\u300e\u300f", "\u300a\u300b", "\u301d\u301f", "\uff62\uff63"),
+    *("\uff02\uff02", "\uff07\uff07", "\u00b4\u00b4", "``"),
+)
+
+
+@pytest.mark.parametrize("marks", MARKS, ids=ascii)
+def test_other_quotes_never_become_part_of_a_value(rig: Rig, marks: str) -> None:
+    value = f"{marks[0]}open sesame{marks[1]}"
+    names = ("wifi-name", "wifi-passphrase", "proxy-user", "proxy-password")
+    file = "".join(f"{name} = {value}\n" for name in names) + "wifi-country = DE\nproxy = a:1"
+    console = rig.boot(file, status=1)
+    assert tuple(re.findall(r"(\S+): the quotation marks may or may not", console)) == names
+    assert (rig.settings(), rig.file.read_text()) == ({}, file)
 
 
 def test_a_key_in_hex_and_an_open_network(rig: Rig) -> None:
     rig.boot(WIFI + "0a" * 32)
-    assert f"\tpsk={'0a' * 32}\n" in rig.settings()["wpa_supplicant.conf"]
+    assert rig.settings()["wpa_supplicant.conf"].endswith(f"\tpsk={'0a' * 32}\n}}\n")
     rig.boot(WIFI.replace("Plant", "Ann\u2019s phone") + "none")
     ssid = "Ann\u2019s phone".encode().hex()
     assert (
@@ -171,12 +206,42 @@ MISTAKES = [
     (WIFI + "sesame\u2019s seeds", "line 3: wifi-passphrase: the passphrase has a curly quote"),
     (WIFI + "sesame\tseeds", "line 3: wifi-passphrase: the value has a tab"),
     ((WIFI + "sesame-öl").encode("cp1252"), "line 3: wifi-passphrase: the value has a character"),
+    (WIFI + "\u3000sesame12", "line 3: wifi-passphrase: the value starts or ends with a wide"),
+    (WIFI.replace("Plant", "Plant\u202f") + "sesame12", "line 1: wifi-name: the value starts or"),
+    (WIFI.replace("Plant", "Cafe\u0301") + "sesame12", "line 1: wifi-name: a letter and its"),
+    (WIFI + '"sesame\u304b\u3099"', "line 3: wifi-passphrase: a letter and its accent"),
     (WIFI + "********", "line 3: wifi-passphrase: it was removed"),
     (WIFI, 'line 1: wifi-name needs wifi-passphrase too; for an open network, that is "none"'),
     (WIFI.replace("DE", "") + "sesame12", "line 1: wifi-name needs wifi-country too"),
     (WIFI.replace("DE", "UK") + "sesame12", "line 2: wifi-country: give the country's"),
     (WIFI.replace("Plant", "é" * 17) + "sesame12", "line 1: wifi-name: a network's name has"),
     ("wifi-passphrase = sesame12", "line 1: wifi-passphrase needs wifi-name too"),
+    (FIXED.replace("/24", ""), "line 1: ethernet-ip: put the size of the network"),
+    (FIXED.replace("/24", "/33"), "line 1: ethernet-ip: put the size of the network"),
+    (FIXED.replace("/24", "/255.0.255.0"), "line 1: ethernet-ip: put the size of the network"),
+    (FIXED.replace(".7/", ".007/"), "line 1: ethernet-ip: this is not an address"),
+    (FIXED.replace(".7/", ".255/"), "line 1: ethernet-ip: the first and the last address"),
+    (FIXED.replace("192.0.2.7", "224.0.0.7"), "line 1: ethernet-ip: no single computer"),
+    (FIXED.replace("192.0.2.7", "127.0.0.7"), "line 1: ethernet-ip: no other computer can reach"),
+    (FIXED.replace("2.1", "3.1"), "line 2: ethernet-gateway: a gateway must be in the same"),
+    (FIXED.replace("192.0.2.7/24", "dhcp"), "line 2: ethernet-gateway: a gateway must be in"),
+    (FIXED.replace("2.1", "2.7"), "line 2: ethernet-gateway: this is the device's own"),
+    (FIXED.replace("2.1", "2.1/24"), "line 2: ethernet-gateway: give the address alone"),
+    (FIXED.replace("192.0.2.1", ""), "line 1: ethernet-ip needs ethernet-gateway too"),
+    (FIXED.replace("192.0.2.53", "dns.example"), "line 3: ethernet-dns: this is not an address"),
+    (FIXED.replace("192.0.2.53", ","), "line 3: ethernet-dns: there is no address here"),
+    ("wifi-dns = 192.0.2.53", 'line 1: wifi-dns needs wifi-ip too, which may be "dhcp"'),
+    ("time-server = 192.0.2.300", "line 1: time-server: this is not an address"),
+    ("time-server = ntp://time", "line 1: time-server: give a name or an address alone"),
+    ("time-server = time:123", "line 1: time-server: give a name or an address alone"),
+    ("proxy = http://me:sesame@proxy:3128", "line 1: proxy: put the user and the password in"),
+    ("proxy = http://proxy", "line 1: proxy: give the proxy's port too"),
+    ("proxy = http://wpad:80/wpad.dat", "line 1: proxy: give the proxy itself"),
+    ("proxy = ftp://proxy:21", "line 1: proxy: a proxy starts with"),
+    ("proxy = open sesame:80", "line 1: proxy: this is not an address"),
+    ("proxy = a:1\nproxy-user = me", "line 2: proxy-user needs proxy-password too"),
+    ("proxy = a:1\nproxy-password = sesame", "line 2: proxy-password needs proxy-user too"),
+    ("proxy = a:1\nproxy-user = me\nproxy-password = **", "line 3: proxy-password: it was removed"),
     ("dashboard = https://fleet", "line 1: dashboard needs dashboard-token too"),
     ("dashboard = none", 'line 1: dashboard: this cannot be "none"'),
     (DASHBOARD.replace("fleet", "http://fleet"), "line 1: dashboard: the address must start"),
@@ -239,7 +304,7 @@ def test_check_shows_no_secret_and_changes_nothing(tmp_path: Path) -> None:
 def test_the_blank_form_names_every_setting_and_sets_none(rig: Rig) -> None:
     form = (provision.PROJECT / "data/utiles.conf").read_text()
     names = r"(?m)^([a-z-]+) ="
-    assert set(re.findall(names, form)) == set(re.findall(names, SAMPLE))
+    assert set(re.findall(names, form)) == set(re.findall(names, SAMPLE + NETWORK))
     assert "sets nothing" in rig.boot(form)
     assert (rig.settings(), rig.errors.exists()) == ({}, False)
 
@@ -247,11 +312,11 @@ def test_the_blank_form_names_every_setting_and_sets_none(rig: Rig) -> None:
 def test_damage_never_crashes_it_or_brings_out_a_secret(tmp_path: Path) -> None:
     chance, file = random.Random(1), tmp_path / "typed"
     for _ in range(60):
-        data = bytearray(SAMPLE.encode())
+        data = bytearray((SAMPLE + NETWORK).encode())
         for _ in range(chance.randint(1, 12)):
             at = chance.randrange(len(data))
             data[at : at + chance.choice([0, 1, 30])] = chance.choice(
                 [b"", b"\n", b" ", b"=", b'"', b"#", b"-", b":", b"\\\n", b"\xc2", b"\xe2\x80"]
             )
         file.write_bytes(data)
-        assert not re.search("really|0123456789", run("check", file).stderr)
+        assert not re.search("really|0123456789|sesame", run("check", file).stderr)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.provision import power
 from tests.provision.rig import SAMPLE, STORE, TOKEN, TRACED_ENV, Rig
-from tests.provision.test_file import KEY, STORED
+from tests.provision.test_file import FIXTURE, KEY, MENDED, STORED
 from utiles_lab import host
 
 TOPS = ("boot", "var")
@@ -77,6 +77,17 @@ def test_a_power_cut_loses_nothing(rig: Rig, tmp_path: Path, start: str) -> None
     print(f"{count} states")
     # Every mix of the sectors with secrets has come up.
     assert len(cards) == (4 if start == "after a cut" else 8)
+
+
+def test_a_power_cut_while_the_first_format_is_mended(rig: Rig, tmp_path: Path) -> None:
+    shutil.copytree(FIXTURE, rig.store / "current")
+    old, formats = rig.settings(), set()
+    for after in after_cuts(rig, tmp_path / "after"):
+        assert after.settings() in (old, MENDED)
+        formats.add(after.settings()["format"])
+        after.boot()
+        assert after.settings() == MENDED
+    assert formats == {"1\n", "2\n"}
 
 
 def test_the_model_notices_a_missing_fsync(rig: Rig, tmp_path: Path) -> None:

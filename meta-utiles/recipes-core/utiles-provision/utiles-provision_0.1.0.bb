@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 
 SUMMARY = "Provisions a device from one file on its boot partition"
-DESCRIPTION = "Takes the host name, SSH keys, Wi-Fi network and dashboard from utiles.conf, \
+DESCRIPTION = "Takes the host name, SSH keys, network settings and dashboard from utiles.conf, \
                removes its secrets, and reports mistakes in a file beside it."
 SECTION = "base"
 LICENSE = "MIT"
@@ -29,6 +29,8 @@ REQUIRED_DISTRO_FEATURES = "systemd utiles"
 EXTRA_OEMESON = "-Dcommon_dir=common"
 
 SYSTEMD_SERVICE:${PN} = "utiles-provision.service"
+
+FILES:${PN} += "${systemd_system_unitdir}/utiles-collector.service.d"
 
 # iconv() loads this for a file that Notepad saved as UTF-16.
 RDEPENDS:${PN}:append:libc-glibc = " glibc-gconv-utf-16"

@@ -221,6 +221,20 @@ static void set_hostname(const struct job *job)
 	free(path);
 }
 
+static void mend_wifi(struct job *job)
+{
+	const char *config = job->store.files[STORED_WIFI].data;
+	char error[MESSAGE_MAX], *mended = config ? wifi_mend(config) : NULL;
+	struct change change = { 0 };
+
+	if (!mended)
+		return;
+	change_set(&change, STORED_WIFI, mended);
+	if (store_commit(&job->store, &change, error) < 0)
+		report_failure(job->report, "cannot update the Wi-Fi settings: %s", error);
+	change_free(&change);
+}
+
 static void check_wifi(const struct job *job)
 {
 	const char *missing = job->store.files[STORED_WIFI].data ? wifi_missing(job->root) : NULL;
@@ -243,6 +257,7 @@ void apply(const char *root, struct report *report)
 	if (opened < 0) {
 		report_failure(report, "nothing was applied: %s", error);
 	} else {
+		mend_wifi(&job);
 		take_new_file(&job);
 		remove_secrets(&job);
 		set_hostname(&job);

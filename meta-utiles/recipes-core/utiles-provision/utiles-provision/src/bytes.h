@@ -30,4 +30,25 @@ static inline void append_text(char **text, const char *more, size_t length)
 	(*text)[used + length] = '\0';
 }
 
+/* The same for all of @made, which it frees. */
+static inline void append_made(char **text, char *made)
+{
+	append_text(text, made, strlen(made));
+	free(made);
+}
+
+/* For a list with one space between its words. */
+static inline void append_word(char **list, const char *word)
+{
+	if (*list)
+		append_text(list, " ", 1);
+	append_text(list, word, strlen(word));
+}
+
+static inline const char *next_word(const char *list)
+{
+	list += strcspn(list, " ");
+	return *list ? list + 1 : list;
+}
+
 #endif /* BYTES_H */

@@ -15,18 +15,30 @@ const char *const setting_names[SETTING_COUNT] = {
 	[WIFI_NAME] = "wifi-name",
 	[WIFI_PASSPHRASE] = "wifi-passphrase",
 	[WIFI_COUNTRY] = "wifi-country",
+	[ETHERNET_IP] = "ethernet-ip",
+	[ETHERNET_GATEWAY] = "ethernet-gateway",
+	[ETHERNET_DNS] = "ethernet-dns",
+	[WIFI_IP] = "wifi-ip",
+	[WIFI_GATEWAY] = "wifi-gateway",
+	[WIFI_DNS] = "wifi-dns",
+	[TIME_SERVER] = "time-server",
+	[PROXY] = "proxy",
+	[PROXY_USER] = "proxy-user",
+	[PROXY_PASSWORD] = "proxy-password",
 	[DASHBOARD] = "dashboard",
 	[DASHBOARD_TOKEN] = "dashboard-token",
 	[DASHBOARD_CA] = "dashboard-ca",
 };
 
-/* What a router's label and utiles-collector.conf call them. */
+/* What a router's label, other systems and utiles-collector.conf call them. */
 static const struct {
 	const char *name;
 	enum setting setting;
 } other_names[] = {
 	{ "wifi-ssid", WIFI_NAME },
 	{ "wifi-password", WIFI_PASSPHRASE },
+	{ "ntp-server", TIME_SERVER },
+	{ "https-proxy", PROXY },
 	{ "server", DASHBOARD },
 	{ "token", DASHBOARD_TOKEN },
 };
@@ -55,11 +67,13 @@ static enum setting setting_of(const char *line)
 	return NO_SETTING;
 }
 
-/* Nobody could find these in an editor: a zero-width space, marks of direction and of byte order. */
+/* Nobody could find these in an editor: spaces of no width, marks of direction and of byte order. */
 static char *drop_invisible(char *text)
 {
-	static const char *const marks[] = { "\xe2\x80\x8b", "\xe2\x80\x8e", "\xe2\x80\x8f",
-					     "\xef\xbb\xbf" };
+	static const char *const marks[] = {
+		"\u200b", "\u200e", "\u200f", "\u202a", "\u202b", "\u202c", "\u202d",
+		"\u202e", "\u2060", "\u2066", "\u2067", "\u2068", "\u2069", "\ufeff",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
 		for (char *at = text; (at = strstr(at, marks[i]));)

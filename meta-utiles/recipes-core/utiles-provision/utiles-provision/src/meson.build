@@ -2,6 +2,7 @@
 common_dir = '..' / get_option('common_dir')
 
 executable('utiles-provision',
+  'address.c',
   'apply.c',
   'base64.c',
   'card.c',
@@ -9,7 +10,10 @@ executable('utiles-provision',
   'encoding.c',
   'lines.c',
   'main.c',
+  'network.c',
   'plan.c',
+  'proxy.c',
+  'quotes.c',
   'report.c',
   'settings.c',
   'ssh-key.c',

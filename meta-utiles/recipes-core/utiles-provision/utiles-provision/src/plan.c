@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "network.h"
 #include "plan.h"
+#include "proxy.h"
 #include "wifi.h"
 
 #define COLLECTOR_GROUP "utiles-collector"
@@ -24,25 +26,42 @@ static void plan_wifi(struct change *change, const struct settings *settings,
 	const struct value *passphrase = &settings->values[WIFI_PASSPHRASE];
 	const char *name = settings->values[WIFI_NAME].text;
 	const char *stored = store->files[STORED_WIFI].data;
-	char *key = NULL;
+	char *blocks = NULL;
 
 	if (!name) {
 		change_set(change, STORED_WIFI, NULL);
 		return;
 	}
-	if (passphrase->kind == VALUE_GIVEN)
-		key = wifi_derive_key(name, passphrase->text);
-	else if (passphrase->kind == VALUE_SCRUBBED && stored)
-		key = wifi_stored_key(stored, name);
+	if (passphrase->kind != VALUE_SCRUBBED)
+		blocks = wifi_blocks(name, passphrase->text);
+	else if (stored)
+		blocks = wifi_stored_blocks(stored, name);
 
-	if (key || passphrase->kind == VALUE_NONE)
+	if (blocks)
 		change_set(change, STORED_WIFI,
-			   wifi_config(name, key, settings->values[WIFI_COUNTRY].text));
+			   wifi_config(blocks, settings->values[WIFI_COUNTRY].text));
 	else
 		report_mistake(report, settings->file, passphrase->line,
 			       "wifi-passphrase: it was removed when this file was first used, and "
 			       "the device has none for this network; type it again");
-	free(key);
+	free(blocks);
+}
+
+static void plan_proxy(struct change *change, const struct settings *settings,
+		       const struct store *store, struct report *report)
+{
+	const struct value *password = &settings->values[PROXY_PASSWORD];
+	const char *proxy = settings->values[PROXY].text, *user = settings->values[PROXY_USER].text;
+	const char *stored = store->files[STORED_PROXY].data;
+
+	if (!proxy)
+		change_set(change, STORED_PROXY, NULL);
+	else if (password->kind != VALUE_SCRUBBED)
+		change_set(change, STORED_PROXY, proxy_config(proxy, user, password->text));
+	else if (!stored || !proxy_is_for(stored, proxy, user))
+		report_mistake(report, settings->file, password->line,
+			       "proxy-password: it was removed when this file was first used, and "
+			       "the device has none for this proxy and user; type it again");
 }
 
 /* Not by getgrnam(), which would ask the host about a --root. */
@@ -95,7 +114,7 @@ void plan_change(struct change *change, const struct settings *settings, const s
 		 const char *root, struct report *report)
 {
 	const struct value *values = settings->values;
-	const char *hostname = values[HOSTNAME].text;
+	const char *hostname = values[HOSTNAME].text, *servers = values[TIME_SERVER].text;
 
 	if (values[HOSTNAME].kind != VALUE_ABSENT)
 		change_set(change, STORED_HOSTNAME, hostname ? format_text("%s\n", hostname) : NULL);
@@ -103,6 +122,14 @@ void plan_change(struct change *change, const struct settings *settings, const s
 		change_set(change, STORED_KEYS, copy_or_null(values[SSH_KEY].text));
 	if (values[WIFI_NAME].kind != VALUE_ABSENT)
 		plan_wifi(change, settings, store, report);
+	for (const struct interface *each = interfaces; each < interfaces + INTERFACE_COUNT; each++)
+		if (values[each->ip].kind != VALUE_ABSENT)
+			change_set(change, each->file, network_config(each, settings));
+	if (values[TIME_SERVER].kind != VALUE_ABSENT)
+		change_set(change, STORED_TIME,
+			   servers ? format_text("[Time]\nNTP=%s\n", servers) : NULL);
+	if (values[PROXY].kind != VALUE_ABSENT)
+		plan_proxy(change, settings, store, report);
 	if (values[DASHBOARD].kind != VALUE_ABSENT)
 		plan_dashboard(change, settings, store, root, report);
 }

@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: MIT
-#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "address.h"
 #include "base64.h"
 #include "certificate.h"
 #include "encoding.h"
+#include "network.h"
+#include "proxy.h"
+#include "quotes.h"
 #include "settings.h"
 #include "ssh-key.h"
 #include "syntax.h"
 #include "url.h"
 #include "wifi.h"
 
-#define LABEL_MAX    63
 #define TOKEN_PREFIX "ute_"
+#define MAY_BE_NONE  "; if the network has none, say \"none\""
+#define MAY_BE_DHCP  ", which may be \"dhcp\""
 
 struct parser {
 	struct settings *settings;
@@ -25,7 +29,7 @@ struct parser {
 
 static bool is_secret(enum setting setting)
 {
-	return setting == WIFI_PASSPHRASE || setting == DASHBOARD_TOKEN;
+	return setting == WIFI_PASSPHRASE || setting == PROXY_PASSWORD || setting == DASHBOARD_TOKEN;
 }
 
 static bool is_list(enum setting setting)
@@ -35,27 +39,26 @@ static bool is_list(enum setting setting)
 
 static bool is_free_text(enum setting setting)
 {
-	return setting == WIFI_NAME || setting == WIFI_PASSPHRASE;
+	return setting == WIFI_NAME || setting == WIFI_PASSPHRASE || setting == PROXY_USER ||
+	       setting == PROXY_PASSWORD;
+}
+
+static bool is_ip(enum setting setting)
+{
+	return setting == ETHERNET_IP || setting == WIFI_IP;
+}
+
+/* On one line or on several. */
+static bool has_words(enum setting setting)
+{
+	return setting >= ETHERNET_IP && setting <= TIME_SERVER;
 }
 
 static int check_hostname(const char *name, char error[MESSAGE_MAX])
 {
 	if (strlen(name) > HOST_NAME_MAX)
 		return FAIL(error, "a host name has at most %d characters", HOST_NAME_MAX);
-	for (const char *label = name, *end;; label = end + 1) {
-		for (end = label; isalnum((unsigned char)*end) || *end == '-';)
-			end++;
-		if (*end && *end != '.')
-			return FAIL(error, "a host name has only the letters a to z, digits, \"-\" "
-					   "and \".\"");
-		if (end == label || end - label > LABEL_MAX || *label == '-' || end[-1] == '-')
-			return FAIL(error,
-				    "each part of a host name has from 1 to %d characters, and "
-				    "starts and ends with a letter or a digit",
-				    LABEL_MAX);
-		if (!*end)
-			return 0;
-	}
+	return address_check_hostname(name, error);
 }
 
 static int check_enrolment_token(const char *token, char error[MESSAGE_MAX])
@@ -71,7 +74,7 @@ static char *read_single(enum setting setting, char *text, char error[MESSAGE_MA
 	int result;
 
 	if (is_free_text(setting))
-		text = wifi_unquote(text, error);
+		text = unquote(text, error);
 	else if (!(text = bare_value(text)))
 		set_error(error, "quotes must go round the whole value");
 	if (!text)
@@ -90,6 +93,22 @@ static char *read_single(enum setting setting, char *text, char error[MESSAGE_MA
 	case WIFI_COUNTRY:
 		result = wifi_check_country(text, error);
 		break;
+	case ETHERNET_IP:
+	case WIFI_IP:
+		return address_read_own(text, error);
+	case ETHERNET_GATEWAY:
+	case ETHERNET_DNS:
+	case WIFI_GATEWAY:
+	case WIFI_DNS:
+		return address_read_plain(text, error);
+	case TIME_SERVER:
+		return address_read_servers(text, error);
+	case PROXY:
+		return proxy_read(text, error);
+	case PROXY_USER:
+	case PROXY_PASSWORD:
+		result = check_typed(text, "value", error);
+		break;
 	case DASHBOARD_TOKEN:
 		result = check_enrolment_token(text, error);
 		break;
@@ -99,16 +118,23 @@ static char *read_single(enum setting setting, char *text, char error[MESSAGE_MA
 	return result < 0 ? NULL : must(strdup(text));
 }
 
+/* In free text, quotes make a word stand for itself. Elsewhere they change nothing. */
+static bool says(enum setting setting, const char *text, const char *word)
+{
+	char *copy = must(strdup(text)), *bare = is_free_text(setting) ? copy : bare_value(copy);
+	bool same = bare && strcasecmp(bare, word) == 0;
+
+	free(copy);
+	return same;
+}
+
 static enum value_kind kind_of(enum setting setting, const char *text)
 {
-	const char *after = text + strcspn(text, " \t");
-
 	if (!*text || (!is_free_text(setting) && is_comment(text)))
 		return VALUE_ABSENT;
 	if (is_secret(setting) && !text[strspn(text, SCRUB_MARK)])
 		return VALUE_SCRUBBED;
-	if (after == text + strlen("none") && strncasecmp(text, "none", strlen("none")) == 0 &&
-	    (!*after || (!is_free_text(setting) && is_comment(after + strspn(after, " \t")))))
+	if (says(setting, text, "none") || (is_ip(setting) && says(setting, text, "dhcp")))
 		return VALUE_NONE;
 	return VALUE_GIVEN;
 }
@@ -118,6 +144,9 @@ static int set_none(enum setting setting, char error[MESSAGE_MAX])
 	if (setting == DASHBOARD || setting == DASHBOARD_TOKEN)
 		return FAIL(error, "this cannot be \"none\"; to take a device off a dashboard, revoke "
 				   "it there");
+	if (setting == PROXY_USER || setting == PROXY_PASSWORD)
+		return FAIL(error, "this cannot be \"none\"; if the proxy asks for no user, leave it "
+				   "empty");
 	if (setting == WIFI_COUNTRY)
 		return FAIL(error, "this cannot be \"none\"; to turn Wi-Fi off, say \"wifi-name = "
 				   "none\"");
@@ -135,7 +164,8 @@ static int set(struct parser *parser, enum setting setting, const struct line *l
 		return 0;
 	if (before == VALUE_ABSENT)
 		*value = (struct value){ kind, line->number, NULL };
-	else if (!is_list(setting) || before == VALUE_NONE || kind == VALUE_NONE)
+	else if (!(is_list(setting) || has_words(setting)) || before == VALUE_NONE ||
+		 kind == VALUE_NONE)
 		return FAIL(error, "line %u has set this already; remove one of the two",
 			    value->line);
 	if (kind != VALUE_GIVEN)
@@ -149,7 +179,10 @@ static int set(struct parser *parser, enum setting setting, const struct line *l
 		text = read_single(setting, line->text, error);
 	if (!text)
 		return -1;
-	append_text(&value->text, text, strlen(text));
+	if (has_words(setting))
+		append_word(&value->text, text);
+	else
+		append_text(&value->text, text, strlen(text));
 	free(text);
 	return 0;
 }
@@ -172,6 +205,18 @@ static void skip_remains(struct lines *lines)
 	}
 }
 
+static int unknown_setting(char error[MESSAGE_MAX])
+{
+	char *names = NULL;
+
+	for (enum setting setting = 0; setting < SETTING_COUNT - 1; setting++)
+		append_made(&names, format_text("%s, ", setting_names[setting]));
+	set_error(error, "unknown setting; there are %sand %s", names,
+		  setting_names[SETTING_COUNT - 1]);
+	free(names);
+	return -1;
+}
+
 static void parse_line(struct parser *parser, const struct line *line)
 {
 	enum setting setting = line->setting != NO_SETTING ? line->setting : list_for(line->text);
@@ -189,9 +234,7 @@ static void parse_line(struct parser *parser, const struct line *line)
 	else if (setting != NO_SETTING)
 		result = FAIL(error, "put \"%s =\" before this", setting_names[setting]);
 	else if (strchr(line->text, '='))
-		result = FAIL(error, "unknown setting; there are hostname, ssh-key, wifi-name, "
-				     "wifi-passphrase, wifi-country, dashboard, dashboard-token and "
-				     "dashboard-ca");
+		result = unknown_setting(error);
 	else
 		result = FAIL(error, "expected \"setting = value\"; a comment starts with \"#\"");
 	if (result == 0)
@@ -218,6 +261,17 @@ static void check_needs(const struct settings *settings, struct report *report)
 		{ WIFI_NAME, WIFI_COUNTRY, ", such as US or DE, since the channels differ by law" },
 		{ WIFI_PASSPHRASE, WIFI_NAME, "" },
 		{ WIFI_COUNTRY, WIFI_NAME, "" },
+		{ ETHERNET_IP, ETHERNET_GATEWAY, MAY_BE_NONE },
+		{ ETHERNET_IP, ETHERNET_DNS, MAY_BE_NONE },
+		{ ETHERNET_GATEWAY, ETHERNET_IP, "" },
+		{ ETHERNET_DNS, ETHERNET_IP, MAY_BE_DHCP },
+		{ WIFI_IP, WIFI_GATEWAY, MAY_BE_NONE },
+		{ WIFI_IP, WIFI_DNS, MAY_BE_NONE },
+		{ WIFI_GATEWAY, WIFI_IP, "" },
+		{ WIFI_DNS, WIFI_IP, MAY_BE_DHCP },
+		{ PROXY_USER, PROXY, "" },
+		{ PROXY_USER, PROXY_PASSWORD, "" },
+		{ PROXY_PASSWORD, PROXY_USER, "" },
 		{ DASHBOARD, DASHBOARD_TOKEN, ", which the dashboard makes" },
 		{ DASHBOARD_TOKEN, DASHBOARD, "" },
 		{ DASHBOARD_CA, DASHBOARD, "" },
@@ -238,6 +292,20 @@ static void check_needs(const struct settings *settings, struct report *report)
 			       "wifi-passphrase needs wifi-name too");
 }
 
+static void check_gateways(const struct settings *settings, struct report *report)
+{
+	for (const struct interface *each = interfaces; each < interfaces + INTERFACE_COUNT; each++) {
+		const struct value *ip = &settings->values[each->ip];
+		const struct value *gateway = &settings->values[each->gateway];
+		char error[MESSAGE_MAX];
+
+		if (gateway->kind == VALUE_GIVEN && (ip->kind == VALUE_GIVEN || ip->kind == VALUE_NONE) &&
+		    address_check_gateways(gateway->text, ip->text ? ip->text : "", error) < 0)
+			report_mistake(report, settings->file, gateway->line, "%s: %s",
+				       setting_names[each->gateway], error);
+	}
+}
+
 bool settings_parse(struct settings *settings, const char *file, const struct bytes *contents,
 		    struct report *report)
 {
@@ -254,6 +322,7 @@ bool settings_parse(struct settings *settings, const char *file, const struct by
 	while (parser.lines.next < parser.lines.count)
 		parse_line(&parser, &parser.lines.all[parser.lines.next++]);
 	check_needs(settings, report);
+	check_gateways(settings, report);
 	free(parser.lines.all);
 	free(text);
 	return report->mistakes == mistakes;
@@ -314,7 +383,7 @@ void settings_print(const struct settings *settings, FILE *out)
 		if (value->kind == VALUE_ABSENT)
 			continue;
 		if (value->kind == VALUE_NONE)
-			(void)fprintf(out, "%s = none\n", name);
+			(void)fprintf(out, "%s = %s\n", name, is_ip(setting) ? "dhcp" : "none");
 		else if (value->kind == VALUE_SCRUBBED)
 			(void)fprintf(out, "%s = (removed by the device that used it)\n", name);
 		else if (is_secret(setting))
@@ -323,7 +392,7 @@ void settings_print(const struct settings *settings, FILE *out)
 			print_keys(value->text, out);
 		else if (setting == DASHBOARD_CA)
 			print_certificates(value->text, out);
-		else if (setting == WIFI_NAME)
+		else if (is_free_text(setting))
 			(void)fprintf(out, "%s = \"%s\"\n", name, value->text);
 		else
 			(void)fprintf(out, "%s = %s\n", name, value->text);

@@ -14,7 +14,7 @@
 enum value_kind {
 	VALUE_ABSENT,
 	VALUE_GIVEN,
-	VALUE_NONE,     /* the word "none" */
+	VALUE_NONE,     /* the word "none" or, for an address, "dhcp" */
 	VALUE_SCRUBBED, /* a secret that an earlier start has overwritten */
 	VALUE_WRONG,
 };

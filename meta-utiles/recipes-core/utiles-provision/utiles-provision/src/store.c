@@ -12,7 +12,8 @@
 #include "file.h"
 #include "store.h"
 
-#define FORMAT   1
+/* Format 1 had fewer files, and so needs no conversion. */
+#define FORMAT   2
 #define FILE_MAX ((size_t)1024 * 1024)
 #define CURRENT  "current"
 /* The next settings while they are written, and then the old ones until they are erased. */
@@ -27,6 +28,10 @@ static const struct {
 	[STORED_HOSTNAME] = { "hostname", 0644, false },
 	[STORED_KEYS] = { "authorized_keys", 0600, true },
 	[STORED_WIFI] = { "wpa_supplicant.conf", 0600, true },
+	[STORED_ETHERNET_NETWORK] = { "ethernet.network", 0644, false },
+	[STORED_WIFI_NETWORK] = { "wifi.network", 0644, false },
+	[STORED_TIME] = { "timesyncd.conf", 0644, false },
+	[STORED_PROXY] = { "proxy.env", 0600, false },
 	[STORED_DASHBOARD] = { "dashboard", 0644, false },
 	[STORED_CA] = { "dashboard-ca.pem", 0644, false },
 	[STORED_ENROLMENT] = { "enrolment.conf", 0660, false },
@@ -90,7 +95,7 @@ static int check_format(const struct store *store, char error[MESSAGE_MAX])
 	const char *text = store->files[STORED_FORMAT].data;
 	long format = text ? strtol(text, NULL, 10) : 0;
 
-	if (format == FORMAT || faccessat(store->fd, CURRENT, F_OK, 0) < 0)
+	if ((format >= 1 && format <= FORMAT) || faccessat(store->fd, CURRENT, F_OK, 0) < 0)
 		return 0;
 	return FAIL(error, "the settings in %s are %s; a factory reset erases them",
 		    store->directory, format > FORMAT ? "from a later release" : "damaged");

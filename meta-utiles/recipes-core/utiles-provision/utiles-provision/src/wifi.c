@@ -6,8 +6,8 @@
 
 #include <openssl/evp.h>
 
-#include "encoding.h"
-#include "syntax.h"
+#include "bytes.h"
+#include "quotes.h"
 #include "wifi.h"
 
 /* IEEE 802.11 fixes these. */
@@ -18,8 +18,12 @@
 #define KEY_DIGITS     (2 * KEY_BYTES)
 #define KEY_ROUNDS     4096
 
-/* U+2000 to U+203F */
-#define TYPOGRAPHIC "\xe2\x80"
+/*
+ * Protect management frames if the radio can. A Pi 3 B's cannot, and wpa_supplicant allows for that
+ * only in this global setting: with the other, in a network's block, it fails to join.
+ */
+#define PMF_IF_ABLE "pmf=1\n"
+#define PMF_ANYWAY  "\tieee80211w=1\n"
 
 /* ISO 3166-1 */
 static const char countries[] =
@@ -33,72 +37,11 @@ static const char countries[] =
 	"SE SG SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO "
 	"TR TT TV TW TZ UA UG UM US UY UZ VA VC VE VG VI VN VU WF WS YE YT ZA ZM ZW";
 
-/* TextEdit turns the first two pairs into the others as one types. */
-static const struct quotes {
-	const char *open, *close;
-} quotes[] = {
-	{ "\"", "\"" },
-	{ "'", "'" },
-	{ TYPOGRAPHIC "\x9c", TYPOGRAPHIC "\x9d" },
-	{ TYPOGRAPHIC "\x98", TYPOGRAPHIC "\x99" },
-	{ TYPOGRAPHIC "\x9e", TYPOGRAPHIC "\x9c" },
-	{ NULL, NULL },
-};
-
-/* The value runs to the last closing quote that has nothing but a comment after it. */
-static char *between(char *start, const char *close, char error[MESSAGE_MAX])
-{
-	char *end = NULL;
-
-	for (char *at = start; (at = strstr(at, close)); at++) {
-		const char *after = at + strlen(close);
-		size_t spaces = strspn(after, " \t");
-
-		if (!*after || (spaces && is_comment(after + spaces)))
-			end = at;
-	}
-	if (!end) {
-		set_error(error, "the value starts with a quote but does not end with one; if the "
-				 "quote is part of it, put \"...\" round the whole value");
-		return NULL;
-	}
-	*end = '\0';
-	return start;
-}
-
-char *wifi_unquote(char *value, char error[MESSAGE_MAX])
-{
-	for (const struct quotes *pair = quotes; pair->open; pair++)
-		if (starts_with(value, pair->open))
-			return between(value + strlen(pair->open), pair->close, error);
-
-	for (const char *at = value; (at = strpbrk(at, "#;")); at++) {
-		if (isblank((unsigned char)(at == value ? at[1] : at[-1]))) {
-			set_error(error,
-				  "\"%c\" may or may not start a comment here; put \"...\" round "
-				  "the value",
-				  *at);
-			return NULL;
-		}
-	}
-	return value;
-}
-
-static int check_characters(const char *text, char error[MESSAGE_MAX])
-{
-	if (strchr(text, '\t'))
-		return FAIL(error, "the value has a tab in it");
-	if (!encoding_is_printable(text))
-		return FAIL(error, "the value has a character that cannot be read for certain; save "
-				   "the file as UTF-8, not as ANSI");
-	return 0;
-}
-
 int wifi_check_name(const char *name, char error[MESSAGE_MAX])
 {
 	if (!*name || strlen(name) > NAME_BYTES_MAX)
 		return FAIL(error, "a network's name has from 1 to %d bytes", NAME_BYTES_MAX);
-	return check_characters(name, error);
+	return 0;
 }
 
 static bool is_key(const char *text)
@@ -110,17 +53,13 @@ int wifi_check_passphrase(const char *passphrase, char error[MESSAGE_MAX])
 {
 	size_t length = strlen(passphrase);
 
-	if (strstr(passphrase, TYPOGRAPHIC))
-		return FAIL(error, "the passphrase has a curly quote, a long dash or the like, which "
-				   "editors put in for plain ones; turn off smart quotes and "
-				   "dashes, and type it again");
 	if (!is_key(passphrase) && (length < PASSPHRASE_MIN || length > PASSPHRASE_MAX))
 		return FAIL(error,
 			    "the passphrase is too %s: it has from %d to %d characters, or is "
 			    "\"none\", without quotes, for an open network",
 			    length < PASSPHRASE_MIN ? "short" : "long", PASSPHRASE_MIN,
 			    PASSPHRASE_MAX);
-	return check_characters(passphrase, error);
+	return check_typed(passphrase, "passphrase", error);
 }
 
 int wifi_check_country(char *country, char error[MESSAGE_MAX])
@@ -142,7 +81,7 @@ static char *to_hex(const void *data, size_t size)
 	return text;
 }
 
-char *wifi_derive_key(const char *name, const char *passphrase)
+static char *derive_key(const char *name, const char *passphrase)
 {
 	unsigned char key[KEY_BYTES];
 
@@ -156,27 +95,80 @@ char *wifi_derive_key(const char *name, const char *passphrase)
 	return to_hex(key, sizeof(key));
 }
 
-char *wifi_stored_key(const char *config, const char *name)
-{
-	char *hex = to_hex(name, strlen(name)), *line = format_text("\tssid=%s\n", hex);
-	const char *key = strstr(config, line) ? strstr(config, "\tpsk=") : NULL;
-
-	free(line);
-	free(hex);
-	return key ? must(strndup(key + strlen("\tpsk="), KEY_DIGITS)) : NULL;
-}
-
 /* In hex, nothing that the user wrote can be taken for syntax. scan_ssid finds a hidden network. */
-char *wifi_config(const char *name, const char *key, const char *country)
+static char *start_of_block(const char *name)
 {
 	char *hex = to_hex(name, strlen(name));
-	char *config = format_text(
-		"country=%s\nnetwork={\n\tssid=%s\n\tscan_ssid=1\n\tkey_mgmt=%s%s\n}\n", country, hex,
-		key ? "WPA-PSK WPA-PSK-SHA256\n\tproto=RSN\n\tieee80211w=1\n\tpsk=" : "NONE",
-		key ? key : "");
+	char *start = format_text("network={\n\tssid=%s\n\tscan_ssid=1\n", hex);
 
 	free(hex);
-	return config;
+	return start;
+}
+
+/*
+ * One block for both would choose WPA3 where a network has both. A Zero 2 W's driver can offer
+ * WPA3 and then fail at it. So WPA2 has a block of its own, which is tried first.
+ */
+static char *wpa2_block(const char *start, const char *name, const char *passphrase)
+{
+	char *key = derive_key(name, passphrase);
+	char *block = format_text(
+		"%s\tkey_mgmt=WPA-PSK WPA-PSK-SHA256\n\tproto=RSN\n\tpriority=1\n\tpsk=%s\n}\n", start,
+		key);
+
+	free(key);
+	return block;
+}
+
+static char *wpa3_block(const char *start, const char *passphrase)
+{
+	char *hex = to_hex(passphrase, strlen(passphrase));
+	char *block = format_text(
+		"%s\tkey_mgmt=SAE\n\tproto=RSN\n\tieee80211w=2\n\tsae_password=%s\n}\n", start, hex);
+
+	free(hex);
+	return block;
+}
+
+char *wifi_blocks(const char *name, const char *passphrase)
+{
+	char *start = start_of_block(name), *blocks;
+
+	if (passphrase) {
+		blocks = wpa2_block(start, name, passphrase);
+		/* WPA3 needs the passphrase itself. */
+		if (!is_key(passphrase))
+			append_made(&blocks, wpa3_block(start, passphrase));
+	} else {
+		blocks = format_text("%s\tkey_mgmt=NONE\n}\n", start);
+	}
+	free(start);
+	return blocks;
+}
+
+char *wifi_stored_blocks(const char *config, const char *name)
+{
+	char *start = start_of_block(name);
+	const char *blocks = strstr(config, start);
+
+	free(start);
+	return blocks && strstr(blocks, "\tpsk=") ? must(strdup(blocks)) : NULL;
+}
+
+/* With sae_pwe=2, WPA3 uses whichever of its two methods the access point asks for. */
+char *wifi_config(const char *blocks, const char *country)
+{
+	return format_text(PMF_IF_ABLE "sae_pwe=2\ncountry=%s\n%s", country, blocks);
+}
+
+char *wifi_mend(const char *config)
+{
+	const char *line = strstr(config, PMF_ANYWAY);
+
+	if (!line)
+		return NULL;
+	return format_text(PMF_IF_ABLE "%.*s%s", (int)(line - config), config,
+			   line + strlen(PMF_ANYWAY));
 }
 
 static bool is_installed(const char *root, const char *pattern)

@@ -5,26 +5,23 @@
 
 #include "log.h"
 
-/*
- * Takes the quotes off a name or a passphrase, which may hold quotes and "#" of its own. Returns
- * NULL for one that could be read in two ways.
- */
-char *wifi_unquote(char *value, char error[MESSAGE_MAX]);
-
 int wifi_check_name(const char *name, char error[MESSAGE_MAX]);
 int wifi_check_passphrase(const char *passphrase, char error[MESSAGE_MAX]);
 
 /* Also makes it upper case. */
 int wifi_check_country(char *country, char error[MESSAGE_MAX]);
 
-/* Returns the network's key in hex, to be freed. The passphrase itself is never stored. */
-char *wifi_derive_key(const char *name, const char *passphrase);
+/* Returns the network's part of the file, to be freed. @passphrase is NULL for an open one. */
+char *wifi_blocks(const char *name, const char *passphrase);
 
-/* Returns the key that @config has for this network, to be freed, or NULL. */
-char *wifi_stored_key(const char *config, const char *name);
+/* The same from @config, or NULL unless that has a key for this network. */
+char *wifi_stored_blocks(const char *config, const char *name);
 
-/* Returns the file, to be freed. @key is NULL for an open network. */
-char *wifi_config(const char *name, const char *key, const char *country);
+/* Returns the file, to be freed. */
+char *wifi_config(const char *blocks, const char *country);
+
+/* Returns a file of format 1 as every radio can use it, to be freed, or NULL if it needs nothing. */
+char *wifi_mend(const char *config);
 
 /* Returns what the image under @root lacks for Wi-Fi, or NULL. */
 const char *wifi_missing(const char *root);
