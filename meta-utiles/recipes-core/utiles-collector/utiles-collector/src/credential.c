@@ -14,6 +14,7 @@
 #define FILE_MAX       HTTP_BODY_MAX
 #define SECRET_BYTES   32
 #define MARK_SIZE      17
+#define SERIAL_FILE    "/sys/firmware/devicetree/base/serial-number"
 
 /*
  * {"version": 1, "enrolled": {server, secret, device, ca}, "pending": {server, secret},
@@ -26,6 +27,38 @@ static void read_fields(struct credential *credential)
 	credential->server = get_text(enrolled, "secret") ? get_text(enrolled, "server") : NULL;
 	credential->ca = get_text(enrolled, "ca");
 	credential->device = get_text(enrolled, "device");
+}
+
+/* The time in the name keeps an earlier one from being replaced. */
+static int set_aside(char error[MESSAGE_MAX])
+{
+	char *aside = format_text("%s.%" PRId64, paths.credential, wall_ms());
+	int result = 0;
+
+	if (rename(paths.credential, aside) == 0 && file_sync_name(aside) == 0)
+		log_warning("this card was copied or moved from another board, so this is a new "
+			    "device, which has to enrol; the other's credential is now %s",
+			    aside);
+	else if (errno != ENOENT)
+		result = FAIL(error, "cannot set another board's %s aside: %m", paths.credential);
+	free(aside);
+	return result;
+}
+
+int credential_bind_to_board(char error[MESSAGE_MAX])
+{
+	char *path = format_text("%s/board", paths.state_dir);
+	char *recorded = file_read(path, FILE_MAX, NULL), *serial = file_first_line(SERIAL_FILE);
+	bool moved = recorded && serial && strcmp(recorded, serial) != 0;
+	int result = moved ? set_aside(error) : 0;
+
+	if (result == 0 && (moved || !recorded) &&
+	    file_replace(path, serial ? serial : "", 0600) < 0)
+		log_warning("cannot write %s: %m", path);
+	free(serial);
+	free(recorded);
+	free(path);
+	return result;
 }
 
 static int load_with_secrets(struct credential *credential, char error[MESSAGE_MAX])
@@ -179,7 +212,7 @@ static void enrol(struct credential *credential, const struct dashboard *dashboa
 	put_text(request, "token", token);
 	put_text(request, "name", name ? name : host.nodename);
 	put_board_fact(request, "model", "/sys/firmware/devicetree/base/model");
-	put_board_fact(request, "serial", "/sys/firmware/devicetree/base/serial-number");
+	put_board_fact(request, "serial", SERIAL_FILE);
 
 	if (!ask(credential, "pending", dashboard, request, reply) &&
 	    !ask(credential, "enrolled", dashboard, request, reply))

@@ -13,6 +13,12 @@ struct credential {
 	const char *device;
 };
 
+/*
+ * Sets the credential aside if it was made on a board with another serial number, since copies of
+ * one card would otherwise be one device. Call it before the first credential_load().
+ */
+int credential_bind_to_board(char error[MESSAGE_MAX]);
+
 /* A device that has no file has not enrolled, which is no failure. */
 int credential_load(struct credential *credential, char error[MESSAGE_MAX]);
 void credential_free(struct credential *credential);

@@ -12,6 +12,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "config.h"
+#include "credential.h"
 #include "journal.h"
 #include "reader.h"
 #include "service.h"
@@ -161,7 +162,7 @@ int service_run(const char *config_file)
 	reader_start(kernel_seq, wake);
 
 	/* A slip in the settings must not cost events, nor send them to the wrong place. */
-	if (configured) {
+	if (configured && credential_bind_to_board(config_error) == 0) {
 		uplink_start(&config, config_file);
 	} else {
 		char *safe = printable(config_error, "");
