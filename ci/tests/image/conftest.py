@@ -10,6 +10,7 @@ import pytest
 
 from tests.image.owner import PATIENCE, Identity, Owner, new_device
 from utiles_lab.device import Device
+from utiles_lab.fleet import devices
 from utiles_lab.fleet.server import Dashboard
 from utiles_lab.fleet.waiting import eventually
 from utiles_lab.trees import File
@@ -46,7 +47,7 @@ def cut_power_when(device: Device, look: Callable[[], bool], what: str) -> None:
 def pump(machine: str, dashboard: Dashboard, owner: Owner) -> Iterator[Pump]:
     """A device whose first boot lost power twice, at the worst moments."""
     name, token = "pump-7", dashboard.new_token(uses=1)
-    with closing(new_device(machine, dashboard)) as device:
+    with closing(new_device(machine, {devices.PORT: dashboard.device_port})) as device:
         settings = owner.settings(dashboard, name, token).encode("utf-8-sig")
         device.root.add_file("/boot/utiles.conf", File(settings))
         card = device.make_disk()
@@ -58,8 +59,7 @@ def pump(machine: str, dashboard: Dashboard, owner: Owner) -> Iterator[Pump]:
         def token_has_gone() -> bool:
             return os.pread(card.file.fileno(), len(secret), place) != secret
 
-        cut_power_when(device, lambda: card.partitions()[2] != data, "the partition to grow")
-        assert not token_has_gone()
         cut_power_when(device, token_has_gone, "the token to leave the boot partition")
+        cut_power_when(device, lambda: card.partitions()[2] != data, "the partition to grow")
         device.start()
         yield Pump(device, name, token, Identity.of(device))

@@ -37,9 +37,8 @@ class Identity(NamedTuple):
         return all(mine and mine != theirs for mine, theirs in zip(self, other, strict=True))
 
 
-def new_device(machine: str, dashboard: Dashboard) -> Device:
-    ports = [SSH, HTTP, HTTPS]
-    network = Network({devices.PORT: dashboard.device_port}, ports, open_firewall=False)
+def new_device(machine: str, to_host: dict[int, int]) -> Device:
+    network = Network(to_host, [SSH, HTTP, HTTPS], open_firewall=False)
     return Device(machine, network=network)
 
 

@@ -163,8 +163,35 @@ def test_the_services_are_sandboxed(device: Device) -> None:
     assert all(float(score) <= 2.0 for score in scores.values())
 
 
+def within(unit: str, *argv: str) -> list[str]:
+    """Returns a command that runs as root, with no limit but those of the unit's control group."""
+    join = f'echo $$ >/sys/fs/cgroup/system.slice/{unit}.service/cgroup.procs && exec "$@"'
+    return ["sh", "-c", join, "sh", *argv]
+
+
+def test_node_exporter_can_talk_only_on_the_loopback(device: Device) -> None:
+    def fetch(address: str, seconds: int) -> list[str]:
+        return ["curl", "-fk", "--connect-timeout", str(seconds), f"https://{address}/"]
+
+    unit, own, timed_out = "prometheus-node-exporter", "10.0.2.15", 28
+    assert device.run(fetch(own, PATIENCE)).status == 0
+    assert device.run(within(unit, *fetch("127.0.0.1", PATIENCE))).status == 0
+    # Under a slow host the handshake can time out too, so see that there was no connection.
+    refused = device.run(within(unit, *fetch(own, 3), "--verbose"))
+    assert refused.status == timed_out
+    assert b"Connected to" not in refused.stderr
+
+
+@pytest.mark.parametrize("unit", ["apache2", "prometheus-node-exporter", "utiles-collector"])
+def test_a_service_cannot_open_the_card(device: Device, unit: str) -> None:
+    card = device.sh("findmnt --noheadings --output SOURCE /data").strip()
+    assert device.run(["head", "-c1", card]).status == 0
+    assert device.run(within(unit, "head", "-c1", "/dev/urandom")).status == 0
+    assert b"Operation not permitted" in device.run(within(unit, "head", "-c1", card)).stderr
+
+
 def test_the_wifi_unit_is_well_formed(device: Device) -> None:
-    """No emulated board has Wi-Fi."""
+    """Only the debug kernel has radios."""
     assert device.sh("systemctl show --value -p LoadState utiles-wifi@wlan0") == "loaded\n"
     assert "utiles-wifi" not in device.sh("journalctl --boot _PID=1")
 

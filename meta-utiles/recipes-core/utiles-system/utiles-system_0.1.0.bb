@@ -38,6 +38,7 @@ RDEPENDS:${PN} += "\
     openssh-sshd \
     systemd \
     systemd-networkd \
+    util-linux-blkdiscard \
     util-linux-mount \
     util-linux-partx \
     util-linux-sfdisk \
