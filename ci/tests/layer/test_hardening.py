@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""The manual lists each line of Linux's hardening.config that the image's kernel lacks."""
+"""The image's kernel has Linux's hardening, but for the exceptions in the manual."""
 
 import re
+import subprocess
 from pathlib import Path
 
 from utiles import kconfig
-from utiles_lab import kernel, layout
+from utiles_lab import host, kernel, layout
 
 UPSTREAM = ("kernel/configs/hardening.config", "arch/arm/configs/hardening.config")
 
@@ -25,3 +26,36 @@ def test_the_exceptions_are_those_in_the_manual(root: Path) -> None:
     rows = re.findall(r"^\| (`.*`) \| \w.* \|$", section, re.MULTILINE)
     listed = [f"CONFIG_{name}" for row in rows for name in re.findall(r"`(\w+)`", row)]
     assert sorted(listed) == sorted(lacking)
+
+
+def test_gcc_15_does_not_enforce_counted_by(tmp_path: Path) -> None:
+    host.toolchain()
+    (tmp_path / "init").mkdir()
+    (tmp_path / "init/Kconfig").write_bytes((kernel.source() / "init/Kconfig").read_bytes())
+    fragment = (layout.KERNEL_FILES / "utiles-hardening-bsp.cfg").read_text()
+
+    def enforced(config: str) -> bool:
+        entry = re.search(
+            r"^config CC_HAS_COUNTED_BY\n.*?\n\n",
+            (tmp_path / "init/Kconfig").read_text(),
+            re.M | re.S,
+        )
+        assert entry
+        compiler = "config CC_IS_GCC\n def_bool y\nconfig GCC_VERSION\n int\n default 150300\n"
+        (tmp_path / "Kconfig").write_text(compiler + entry[0])
+        (tmp_path / ".config").write_text(config)
+        make = [
+            "make",
+            "-sC",
+            kernel.source(),
+            f"O={tmp_path}",
+            f"KBUILD_KCONFIG={tmp_path}/Kconfig",
+        ]
+        subprocess.run([*make, "olddefconfig"], check=True)
+        return options([tmp_path / ".config"])["CONFIG_CC_HAS_COUNTED_BY"] == "y"
+
+    assert enforced(fragment), "Linux no longer needs the patch"
+    patch = layout.KERNEL_FILES / "init-let-__counted_by-be-turned-off.patch"
+    subprocess.run(["git", "apply", patch], cwd=tmp_path, check=True)
+    assert enforced("")
+    assert not enforced(fragment)

@@ -2,11 +2,13 @@
 """What the bbappends add to a kernel recipe."""
 
 import re
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bb
+import bb.fetch2
 import bb.parse
 import pytest
 
@@ -40,13 +42,14 @@ def test_patches_are_the_directory_in_name_order(
         "git://linux",
         "file://overlay;subdir=utiles",
         *(f"file://patches/{name}" for name in ["0000.patch", *ours, "zzzz.patch"]),
+        "file://init-let-__counted_by-be-turned-off.patch",
         "file://utiles.cfg",
     ]
     assert bb.parse.check_dependency(d, str(patches)), "a new patch would go unnoticed"
 
 
 def test_patches_are_fit_for_yocto(root: Path) -> None:
-    patches = list((root / "meta-utiles" / FILES / "patches").glob("*.patch"))
+    patches = list((root / "meta-utiles" / FILES).rglob("*.patch"))
     assert patches
     for patch in patches:
         header = patch.read_text().split("\n---")[0]
@@ -99,3 +102,50 @@ def test_the_check_comes_before_every_compilation(parse: Callable[..., Any]) -> 
     assert "do_utiles_configcheck" in d.getVarFlag("do_compile", "deps")
     # menuconfig changes the .config and makes bitbake repeat no task before do_compile.
     assert "do_utiles_configcheck" in d.getVarFlag("do_compile", "prefuncs").split()
+
+
+def test_the_kernel_cache_is_fetched_by_https(parse: Callable[..., Any], tmp_path: Path) -> None:
+    d = parse(PI, DISTRO_FEATURES="utiles", DL_DIR=str(tmp_path), SRCREV_meta="0" * 40)
+    uri = "git://git.yoctoproject.org/yocto-kernel-cache;type=kmeta;name=meta;branch=yocto-6.18"
+    original = bb.fetch2.FetchData(uri, d)
+    original.setup_localpath(d)
+
+    mirrors = bb.fetch2.mirror_from_string(d.getVar("PREMIRRORS"))
+    first = bb.fetch2.build_mirroruris(original, mirrors, d)[1][0]
+
+    assert (original.proto, first.proto) == ("git", "https")
+    assert (first.host, first.path) == (original.host, original.path)
+    assert first.localpath == original.localpath
+
+
+@pytest.mark.parametrize(("setting", "module"), [("0", "n"), ("1", "m")])
+def test_only_the_defconfig_loses_its_modules(
+    parse: Callable[..., Any], tmp_path: Path, setting: str, module: str
+) -> None:
+    d = parse(PI, DISTRO_FEATURES="utiles", UTILES_DEFCONFIG_MODULES=setting)
+    text = 'CONFIG_A=m\nCONFIG_B=y\nCONFIG_C="x=m"\n'
+    queue = [tmp_path / "defconfig", tmp_path / "mine.cfg"]
+    for path in queue:
+        path.write_text(text)
+
+    script = f"mode=config; scc() {{ echo {queue[0]} {queue[1]}; }}\n"
+    subprocess.run(["sh", "-ec", script + d.getVar("do_kernel_metadata")], check=True)
+
+    assert kconfig.parse(queue[0].read_text()) == {**kconfig.parse(text), "CONFIG_A": module}
+    assert queue[1].read_text() == text
+
+
+def test_the_pi_builds_the_modules_that_the_images_install(root: Path) -> None:
+    from utiles_lab import kernel
+
+    groups = (root / "meta-utiles/recipes-core/packagegroups").glob("*.bb")
+    names = re.findall(r"kernel-module-([\w-]+)", "".join(path.read_text() for path in groups))
+    # brcmfmac's vendor modules come with it.
+    modules = {name.replace("-", "_") for name in names if not name.startswith("brcmfmac-")}
+    makefiles = ["drivers/net/usb", "drivers/net/wireless/broadcom/brcm80211/brcmfmac"]
+    rules = "".join((kernel.source() / path / "Makefile").read_text() for path in makefiles)
+    options = {o: c for c, o in re.findall(r"obj-\$\((\w+)\)\s*\+= (\w+)\.o", rules)}
+    fragment = kconfig.parse((root / "meta-utiles" / FILES / "utiles-raspberrypi.cfg").read_text())
+
+    assert modules
+    assert {name: fragment.get(options[name]) for name in modules} == dict.fromkeys(modules, "m")

@@ -19,6 +19,8 @@ python () {
 
 # Expanded now, to keep the layer's path out of the signatures.
 UTILES_PATCH_URIS := "${@utiles_patch_uris(d)}"
+# The lab's compiler has no use for this one.
+UTILES_PATCH_URIS += "file://init-let-__counted_by-be-turned-off.patch"
 
 UTILES_KERNEL_FRAGMENTS ??= ""
 UTILES_KERNEL_FRAGMENTS[doc] = "More fragments to merge after utiles.cfg, and to check as it is."
@@ -28,6 +30,12 @@ def utiles_fragment_uris(d):
     return " ".join("file://" + name for name in names)
 
 SRC_URI:append = " file://overlay;subdir=utiles ${UTILES_PATCH_URIS} ${@utiles_fragment_uris(d)}"
+
+# linux-raspberrypi asks for this by the git protocol, which the server no longer speaks.
+PREMIRRORS:append = " \
+    git://git.yoctoproject.org/yocto-kernel-cache \
+    git://git.yoctoproject.org/yocto-kernel-cache;protocol=https \
+"
 
 # A commit of its own, so that later patches and devtool can change these files too.
 utiles_add_overlay() {
@@ -45,6 +53,31 @@ utiles_add_overlay() {
 utiles_add_overlay[doc] = "Copies the new files into the kernel tree"
 utiles_add_overlay[dirs] = "${S}"
 do_patch[prefuncs] += "utiles_add_overlay"
+
+# do_patch retries a hunk with one line of context, which can put a hook in the wrong place.
+python utiles_check_patches() {
+    from pathlib import Path
+    from utiles import patches
+
+    ours = [Path(bb.fetch2.localpath(uri, d)) for uri in d.getVar("UTILES_PATCH_URIS").split()]
+    problems = patches.misfits(Path(d.getVar("S")), "HEAD^{/^utile: add the new files}", ours)
+    if problems:
+        bb.fatal("The patches for tiles do not fit this kernel, and must be rebased:\n%s"
+                 % "\n".join(problems))
+}
+utiles_check_patches[doc] = "Fails unless each of our patches applied with all of its context"
+do_patch[postfuncs] += "utiles_check_patches"
+
+UTILES_DEFCONFIG_MODULES ??= "1"
+UTILES_DEFCONFIG_MODULES[doc] = "0 builds only the modules that a fragment names, and not the defconfig's."
+
+# do_kernel_configme calls this function to queue the defconfig and the fragments, and then merges them.
+do_kernel_metadata:append() {
+    if [ "$mode" = config ] && [ "${UTILES_DEFCONFIG_MODULES}" = 0 ]; then
+        sed -i 's/^\(CONFIG_.*\)=m$/# \1 is not set/' \
+            $(scc --configs -o "$meta_dir" | tr ' ' '\n' | grep '/defconfig$')
+    fi
+}
 
 python utiles_add_lsm() {
     from pathlib import Path
