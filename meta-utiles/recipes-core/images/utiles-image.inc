@@ -10,7 +10,7 @@ IMAGE_FEATURES += "read-only-rootfs"
 IMAGE_INSTALL = "packagegroup-core-boot packagegroup-utiles-device ${CORE_IMAGE_EXTRA_INSTALL}"
 IMAGE_LINGUAS = ""
 
-inherit core-image features_check utiles-fleet
+inherit core-image features_check utiles-fleet utiles-overwrite
 
 # conf/distro/include/utiles-device.inc turns on the last two.
 REQUIRED_DISTRO_FEATURES = "seccomp systemd utiles utiles-device"
@@ -19,6 +19,8 @@ REQUIRED_DISTRO_FEATURES = "seccomp systemd utiles utiles-device"
 BAD_RECOMMENDATIONS += "busybox-syslog busybox-udhcpc systemd-mime udev-hwdb"
 
 WKS_FILE = "utiles-image.wks"
+# By default wic brings every boot loader and file system that it knows.
+WKS_FILE_DEPENDS ?= "bmaptool-native e2fsprogs-native wic-native"
 
 # runqemu gets the same disk. It loads the kernel itself, but wic wants a boot file.
 IMAGE_BOOT_FILES:qemuall ?= "${KERNEL_IMAGETYPE}"
