@@ -9,6 +9,8 @@ UTILES_KERNEL_FRAGMENTS:append = " utiles-image.cfg"
 KERNEL_FEATURES:remove:pn-linux-yocto = "\
     cfg/fs/vfat.scc features/netfilter/netfilter.scc features/nfsd/nfsd-enable.scc \
 "
+# The kernel is on the boot partition. Any module would bring a second copy to the root.
+RRECOMMENDS:${KERNEL_PACKAGE_NAME}-base = ""
 # A Pi's device tree turns this off, and with it the limit on the collector's memory.
 CMDLINE:append:pn-rpi-cmdline = " cgroup_enable=memory"
 
