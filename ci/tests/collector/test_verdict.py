@@ -23,7 +23,7 @@ def test_an_unprotected_process_is_reported_among_many(
     line = "pid={} evictions=1 keys=2 policy_text={}\n"
     device.write("kernel/processes", "".join(line.format(pid, TEXT) for pid in applied))
     device.write("kernel/tiles", "")
-    device.enrol(middleman.url, dashboard.new_token())
+    uid = device.enrol(middleman.url, dashboard.new_token())
     seen = middleman.once(lambda request: b'"state"' in request.body, Request.forward)
     device.start()
 
@@ -33,6 +33,8 @@ def test_an_unprotected_process_is_reported_among_many(
     assert {"protected": True, "problems": [], "keys": 2}.items() <= processes[1].items()
     (problem,) = processes[400]["problems"]
     assert (processes[400]["protected"], problem["cure"]) == (False, "Restart it.")
+    shown = dashboard.api(f"devices/{uid}")["state"]["processes"]
+    assert [each["problems"] for each in shown if each["pid"] == 400] == [[problem]]
     assert {
         "utiles_unprotected_processes": 1,
         'utiles_program_unprotected{program="/usr/bin/a",cause="unapplied-policy"}': 1,
