@@ -27,6 +27,7 @@
 #define PAGES_AT_ONCE 512
 /* In a key's file. The limit also ends the reading of one that OpenSSL cannot get past. */
 #define OBJECTS_MAX 1000
+#define RAW_SECRET_MAX 1024
 
 struct place {
 	const char *target, *mapping;
@@ -73,6 +74,22 @@ static void add_keys(FILE *file, const char *name)
 	BIO_free(bio);
 }
 
+static void add_raw_secret(FILE *file, const char *name)
+{
+	char bytes[RAW_SECRET_MAX + 1];
+	size_t size = fread(bytes, 1, sizeof(bytes), file), line = 0;
+
+	if (size > RAW_SECRET_MAX)
+		errx(2, "%s has more than %d bytes", name, RAW_SECRET_MAX);
+	/* An editor or echo ends a line of text, and a program does not keep that end. */
+	bytes[size] = '\0';
+	while ((unsigned char)bytes[line] >= ' ')
+		line++;
+	if (line + strspn(bytes + line, "\r\n") == size)
+		size = line;
+	needles_add(&needles, basename(name), bytes, size);
+}
+
 static void add_secrets(int kind, const char *name)
 {
 	FILE *file = open_file(name);
@@ -82,7 +99,7 @@ static void add_secrets(int kind, const char *name)
 	if (kind == 'k') {
 		add_keys(file, name);
 	} else if (kind == 'b') {
-		needles_add(&needles, basename(name), text, fread(text, 1, sizeof(text), file));
+		add_raw_secret(file, name);
 	} else {
 		while (fgets(text, sizeof(text), file))
 			if (!strchr("#\r\n", text[0]))

@@ -94,6 +94,28 @@ static bool search(const struct options *options, json_object *processes)
 	return WEXITSTATUS(status) == CENSUS_FOUND;
 }
 
+/* The kernel lets nobody search a tile from outside, not even one that every thread can read. */
+static void require_closed_tiles(uint64_t pid)
+{
+	json_object *processes = kernel_read("processes", pid), *tiles = kernel_read("tiles", pid);
+	const char *cause = NULL;
+	json_object *each;
+
+	FOR_EACH(each, processes) {
+		if (same(get_string(each, "violation"), "audit") && length(tiles))
+			cause = "is in audit mode, so every thread can read its tiles";
+	}
+	FOR_EACH(each, tiles) {
+		if (get_bool(each, "open"))
+			cause = "has a stack that its policy leaves open to every thread";
+	}
+	if (cause)
+		errx(EXIT_PROBLEM, "process %llu %s. Tiles cannot be searched, so there is no answer",
+		     (unsigned long long)pid, cause);
+	json_object_put(processes);
+	json_object_put(tiles);
+}
+
 static void print_process(const json_object *process)
 {
 	const json_object *matches = get(process, "matches");
@@ -117,6 +139,11 @@ int command_verify(const struct options *options)
 		errx(EXIT_PROBLEM, "only root may search a process's memory");
 	processes = choose_processes(options->arguments[0]);
 	found = search(options, processes);
+	json_object_object_foreach(processes, id, searched) {
+		(void)id;
+		if (!found)
+			require_closed_tiles(get_number(searched, "pid"));
+	}
 
 	answer = new_object();
 	set_bool(answer, "found", found);

@@ -165,6 +165,8 @@ static void take(const char *step)
 		peek(local);
 	} else if (!strncmp(step, "tile=", 5)) {
 		read_locked_tile(value, 1);
+	} else if (!strncmp(step, "create=", 7)) {
+		utile_create_named(value);
 	} else if (!strncmp(step, "load=", 5)) {
 		message = malloc(FILE_MAX);
 		read_into(value, message);

@@ -110,6 +110,9 @@ TEST_ROOT(threads_that_are_chosen)
 	process = is_protected(START(PROGRAM, "thread=t"));
 	CHECK_SAME(at(process, "/private_stacks"), "1");
 	CHECK_SAME(at(process, "/private_heaps"), "0");
+
+	set_policy(PRIVATE "shared-heaps = producer()\nshared-stacks = producer()");
+	is_protected(START(PROGRAM, "thread=t"));
 }
 
 TEST_ROOT(tls_from_another_library)
@@ -119,6 +122,13 @@ TEST_ROOT(tls_from_another_library)
 	copy_program(PROGRAMS "library.so", "/etc/libcrypto.so.3");
 	is_not_protected(START(PROGRAM, "open=/etc/libgnutls.so.30"), "foreign-tls", "GnuTLS");
 	is_not_protected(START(PROGRAM, "open=/etc/libcrypto.so.3"), "foreign-tls", "not the layer's");
+
+	/* The tile is as the layer's libcrypto would make it. */
+	copy_program(PROGRAMS "library.so", "/etc/libcrypto-1a2b.so.3");
+	is_protected(START(PROGRAM, "open=/etc/libcrypto.so.3", "create=openssl:keys"));
+	is_not_protected(START(PROGRAM, "open=/etc/libcrypto-1a2b.so.3", "create=openssl:keys"),
+			 "foreign-tls", "not the layer's");
+
 	set_policy("keys = off\nsessions = off");
 	is_protected(START(PROGRAM, "open=/etc/libgnutls.so.30", "open=/etc/libcrypto.so.3"));
 }

@@ -70,3 +70,41 @@ TEST_ROOT(a_failed_search_is_never_a_no)
 	expect(0, finish(child));
 	expect(1, RUN(UTILECTL, "verify", PROGRAM, "--key", KEY));
 }
+
+TEST_ROOT(tiles_that_every_thread_can_read_leave_no_answer)
+{
+	static const struct {
+		const char *policy;
+		int status;
+	} rows[] = {
+		{ PRIVATE "threads = t", 0 },
+		{ PRIVATE "threads = other", 1 },
+		{ PRIVATE "mode = audit", 1 },
+	};
+
+	install("");
+	write_key(KEY);
+	for (size_t i = 0; i < sizeof(rows) / sizeof(*rows); i++) {
+		test_context("%s", rows[i].policy);
+		set_policy(rows[i].policy);
+		const struct child child = hold("thread=t");
+
+		expect(rows[i].status, RUN(UTILECTL, "verify", PROGRAM, "--key", KEY));
+		expect(0, finish(child));
+	}
+}
+
+TEST_ROOT(the_end_of_a_line_is_no_part_of_a_secret)
+{
+	struct child child;
+
+	install("");
+	write_file("/etc/held", "sixteen letters!");
+	write_file("/etc/typed", "sixteen letters!\r\n");
+	write_file("/etc/short", "fifteen letters\n");
+	child = hold("load=/etc/held");
+	expect(FOUND, RUN(UTILECTL, "verify", PROGRAM, "--secret", "/etc/typed"));
+	expect(1, RUN(UTILECTL, "verify", PROGRAM, "--secret", "/etc/short"));
+	CHECK_HAS(RUN(UTILECTL, "verify", PROGRAM, "--secret", PROGRAM).err, "more than 1024 bytes");
+	expect(0, finish(child));
+}

@@ -82,6 +82,8 @@ static void note_library(struct facts *process, const char *file)
 	process->has_policy_library |= begins(file, "libutile-policy.so");
 	process->has_thread_runtime |= begins(file, "libutile-harden.so");
 	process->has_libcrypto |= begins(file, "libcrypto.so");
+	process->has_other_libcrypto |= begins(file, "libcrypto-") ||
+					(begins(file, "libcrypto.so") && strcmp(file, "libcrypto.so.3") != 0);
 	process->has_libssl |= begins(file, "libssl.so");
 	if (!process->other_tls)
 		process->other_tls = verdict_other_tls(file);

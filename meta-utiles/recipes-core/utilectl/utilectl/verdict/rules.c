@@ -88,11 +88,15 @@ static bool lacks_thread_runtime(const struct facts *process)
 	       !process->has_thread_runtime;
 }
 
-/* A process with one thread, such as a server's parent, has had none to choose. */
+/*
+ * A process with one thread, such as a server's parent, has had none to choose. With no list,
+ * any others are the C library's own, or are excepted on purpose.
+ */
 static bool chose_no_thread(const struct facts *process)
 {
 	return asks_for_private_threads(process->policy_text) && process->has_thread_runtime &&
-	       process->threads > 1 && !process->threads_chosen;
+	       says(process->policy_text, "; threads = ") && process->threads > 1 &&
+	       !process->threads_chosen;
 }
 
 /* Many that use OpenSSL load GnuTLS as well, for a protocol such as LDAP, and never call it. */
@@ -104,8 +108,8 @@ static bool uses_other_tls(const struct facts *process)
 
 static bool uses_other_openssl(const struct facts *process)
 {
-	return asks_for_openssl(process->policy_text) && process->has_libcrypto &&
-	       !process->has_openssl_tiles;
+	return asks_for_openssl(process->policy_text) &&
+	       (process->has_other_libcrypto || (process->has_libcrypto && !process->has_openssl_tiles));
 }
 
 static bool has_keys_outside(const struct facts *process)
@@ -159,7 +163,7 @@ static const struct rule {
 		"Build it for OpenSSL or, if it holds no secret, set keys = off and sessions = off.",
 	}, {
 		uses_other_openssl, "foreign-tls",
-		"Its libcrypto is not the layer's, and keeps secrets in ordinary memory.",
+		"It has a libcrypto that is not the layer's, and that keeps secrets in ordinary memory.",
 		"Link it with the system's shared OpenSSL.",
 	}, {
 		has_keys_outside, "keys-outside",

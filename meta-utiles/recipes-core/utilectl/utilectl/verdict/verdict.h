@@ -17,6 +17,8 @@ struct facts {
 
 	/* Among its libraries */
 	bool has_policy_library, has_thread_runtime, has_libcrypto, has_libssl;
+	/* Of another version, or one that a program bundles, as Python's wheels do. */
+	bool has_other_libcrypto;
 	const char *other_tls;
 
 	/* It is in the kernel's "processes", where the following come from. */
