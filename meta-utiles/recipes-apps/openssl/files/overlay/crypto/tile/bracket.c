@@ -79,6 +79,10 @@ uintptr_t ossl_tile_run(OSSL_TILE *tile, unsigned int mode,
     OSSL_TILE_FRAME first, second;
     void *result = NULL;
 
+    /* As for a peer's key, or a generator's lock */
+    if (tile == NULL && mode == 0 && routes == 0)
+        return (uintptr_t)invoke((void *)job);
+
     if (!ossl_tile_open(&first, tile))
         return 0;
     if (ossl_tile_open(&second, companion(mode))) {

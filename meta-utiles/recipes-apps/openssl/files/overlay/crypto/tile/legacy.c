@@ -33,8 +33,11 @@ OSSL_TILE *ossl_tile_for_legacy(const void *key)
 OSSL_TILE *ossl_tile_for_scalars(const BIGNUM *scalar, size_t count,
     const BIGNUM *const *others)
 {
-    int sealed = ossl_tile_is_sealed(scalar);
+    int sealed;
 
+    if (!ossl_tile_has_legacy)
+        return NULL;
+    sealed = ossl_tile_is_sealed(scalar);
     for (size_t i = 0; i < count && !sealed; i++)
         sealed = ossl_tile_is_sealed(others[i]);
     return sealed ? keys_unless_inside() : NULL;
