@@ -389,6 +389,36 @@ UNDER(none, generated)
 UNDER(shared, generated)
 UNDER(deny, generated)
 
+/* A program's own method makes libcrypto convert the key, here for the built-in legacy code. */
+SCENARIO(own_method)
+{
+	static const char *const types[] = { "ED25519", "X25519" };
+	EVP_PKEY *keys[ARRAY_SIZE(types)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		const struct file file = key_file(types[i], types[i]);
+		EVP_PKEY_METHOD *method;
+		int id, flags;
+
+		keys[i] = read_key(&file);
+		EVP_PKEY_meth_get0_info(&id, &flags, EVP_PKEY_meth_find(EVP_PKEY_get_id(keys[i])));
+		CHECK_MADE(method = EVP_PKEY_meth_new(id, flags));
+		EVP_PKEY_meth_copy(method, EVP_PKEY_meth_find(id));
+		CHECK_SSL(EVP_PKEY_meth_add0(method));
+		use_key(keys[i]);
+	}
+	check_census(types, ARRAY_SIZE(types));
+	if (is_protected()) {
+		CHECK_EQ(tally("exports"), 0);
+		/* The X25519 peer, which that method generated */
+		CHECK_GT(tally("keys_outside"), 0);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		EVP_PKEY_free(keys[i]);
+}
+UNDER(none, own_method)
+UNDER(separate, own_method)
+
 static const char *const behind_types[] = { "RSA", "EC", "ED25519", "X25519" };
 static struct file behind[ARRAY_SIZE(behind_types)][2];
 

@@ -10,7 +10,7 @@
 #include "crypto/asn1.h"
 #include "crypto/ecx.h"
 #include "crypto/evp.h"
-#include "internal/tile_legacy.h"
+#include "internal/tile_ecx.h"
 #include "tile_local.h"
 
 /* More than any legacy key has */
@@ -61,6 +61,8 @@ static int is_private_ecx(const EVP_PKEY *pkey)
 struct downgrade {
     OSSL_CALLBACK *import;
     EVP_PKEY_CTX *pctx;
+    /* Set for an ECX_KEY */
+    OSSL_TILE *tile;
 };
 
 int ossl_tile_fill_legacy(const OSSL_PARAM params[], void *arg)
@@ -69,7 +71,9 @@ int ossl_tile_fill_legacy(const OSSL_PARAM params[], void *arg)
     int ok;
 
     converting++;
-    ok = downgrade->import(params, downgrade->pctx);
+    /* Of an ECX_KEY, this routes only the private bytes, which crypto/params.c allocates. */
+    ok = OSSL_TILE_CALL(downgrade->tile, OSSL_TILE_STACK | OSSL_TILE_ROUTE_SYMMETRIC,
+        downgrade->import, params, downgrade->pctx);
     converting--;
     return ok;
 }
@@ -86,18 +90,38 @@ int ossl_tile_prepare_number(const OSSL_PARAM *param, BIGNUM **number)
 int ossl_tile_downgrade(const EVP_PKEY *pkey, OSSL_CALLBACK *import,
     EVP_PKEY_CTX *pctx)
 {
-    struct downgrade downgrade = { import, pctx };
-    int selection = OSSL_KEYMGMT_SELECT_ALL;
+    OSSL_TILE *keys = ossl_tile_shared(OSSL_TILE_KEYS);
+    struct downgrade downgrade = { import, pctx, is_ecx(pkey->type) ? keys : NULL };
 
-    if (ossl_tile_shared(OSSL_TILE_KEYS) != NULL) {
-        if (has_numbers(pkey->type))
-            return evp_keymgmt_export(pkey->keymgmt, pkey->keydata, selection,
-                ossl_tile_fill_legacy, &downgrade);
-        /* No application can get at an ECX_KEY, and libcrypto wants its public part. */
-        if (is_ecx(pkey->type))
-            selection &= ~OSSL_KEYMGMT_SELECT_PRIVATE_KEY;
-    }
-    return evp_keymgmt_export(pkey->keymgmt, pkey->keydata, selection, import, pctx);
+    if (keys != NULL && (has_numbers(pkey->type) || is_ecx(pkey->type)))
+        return evp_keymgmt_export(pkey->keymgmt, pkey->keydata, OSSL_KEYMGMT_SELECT_ALL,
+            ossl_tile_fill_legacy, &downgrade);
+    return evp_keymgmt_export(pkey->keymgmt, pkey->keydata, OSSL_KEYMGMT_SELECT_ALL,
+        import, pctx);
+}
+
+/* Both keys are converted now, since in the bracket they would be made in the tile. */
+OSSL_TILE *ossl_tile_for_ecx(EVP_PKEY_CTX *ctx)
+{
+    const ECX_KEY *key = ctx->pkey != NULL ? evp_pkey_get_legacy(ctx->pkey) : NULL;
+
+    if (key == NULL || !ossl_tile_holds(key->privkey))
+        return NULL;
+    if (ctx->peerkey != NULL)
+        (void)evp_pkey_get_legacy(ctx->peerkey);
+    return ossl_tile_for_legacy(key);
+}
+
+int ossl_tile_may_generate_ecx(int type)
+{
+    return ossl_tile_shared(OSSL_TILE_KEYS) == NULL
+        || ossl_tile_may_stay_outside(OBJ_nid2sn(type));
+}
+
+void ossl_tile_secure_clear_free(void *ptr, size_t size)
+{
+    if (!ossl_tile_may_hold(ptr) || !ossl_tile_free(ptr, size))
+        OPENSSL_secure_clear_free(ptr, size);
 }
 
 struct export {
@@ -132,7 +156,8 @@ int ossl_tile_export_legacy(const EVP_PKEY *pkey, int selection,
     struct export export = { pkey, selection, import, keydata };
     OSSL_TILE *tile = NULL;
 
-    if (ossl_tile_is_sealed(private_number(pkey))) {
+    if (ossl_tile_is_sealed(private_number(pkey))
+        || (is_private_ecx(pkey) && ossl_tile_holds(pkey->pkey.ecx->privkey))) {
         tile = ossl_tile_shared(OSSL_TILE_KEYS);
         if (!ossl_tile_is_proxy((OSSL_TILE_FN *)import)) {
             import = hand_over;
