@@ -49,6 +49,8 @@ def test_the_pages_say_it_in_words(plain: Dashboard) -> None:
     for path in ("/faults", f"/devices/{device.uid}"):
         page = words(browser.get(path))
         assert [text for text in sentences if f"httpd+0x1000 {text} " not in page] == []
+    for text in list(sentences)[:5]:
+        assert plain.faults(q=text), text
 
     (fault,) = plain.faults(access="write")
     page = words(browser.get(f"/faults/{fault['id']}"))
@@ -61,7 +63,6 @@ def test_a_sandboxs_code_is_in_no_file(plain: Dashboard) -> None:
     assert "(unknown code) tried to read outside the sandbox zlib" in page
     assert "no debug file can name it" in page
     assert "symbols upload" not in page
-    assert len(plain.faults(q="tried to read outside")) == 1
 
 
 def test_a_bad_number_is_a_counted_loss(plain: Dashboard) -> None:

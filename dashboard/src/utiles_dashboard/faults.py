@@ -29,12 +29,16 @@ _SEARCHED = (
 def _elsewhere(word: str) -> list[sa.ColumnElement[bool]]:
     """Where a word can be, apart from a fault's own columns: in its sentence, or at any site."""
     c = faults.c
-    deeds = [
+    deeds: list[sa.ColumnElement[bool]] = [
         (c.access == access) & (c.breach == breach)
         for access in ACCESSES
         for breach in ("", "confined", "syscall")
         if word.lower() in wording.deed(access, breach)
     ]
+    if word.lower() == "the":
+        deeds.append((c.tile_kind != "") | (c.breach != ""))
+    if word.lower() in ("an", "unnamed", "tile"):
+        deeds.append(c.tile_name == "")
     lines = sa.select(sites.c.fault_id).where(listing.occurs(word, sites.c.source))
     return [*deeds, c.id.in_(lines)]
 
