@@ -66,7 +66,9 @@ def _initramfs(machine: qemu.Machine) -> Initramfs:
     root.add_host_path(f"{_UNITS}/lab-files.service", _GUEST / "image/lab-files.service")
     for unit in ("lab-agent.service", "lab-files.service"):
         root.add_link(f"{_UNITS}/sysinit.target.wants/{unit}", f"../{unit}")
-    root.add_link(f"{_UNITS}/serial-getty@{Path(machine.line).name}.service", "/dev/null")
+    # A login would take the agent's line, and QEMU's SD card is too slow to erase.
+    for unit in (f"serial-getty@{Path(machine.line).name}.service", "utiles-grow.service"):
+        root.add_link(f"{_UNITS}/{unit}", "/dev/null")
     return root
 
 
