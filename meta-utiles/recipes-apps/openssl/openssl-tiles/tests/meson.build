@@ -3,7 +3,7 @@ ptest_dir = get_option('prefix') / get_option('ptest_dir')
 policies_dir = ptest_dir / 'policies'
 harness_dir = '..' / get_option('harness_dir')
 census_dir = '..' / get_option('census_dir')
-programs = ['export', 'keys', 'legacy', 'mistakes', 'numbers', 'quic', 'separation', 'tls']
+programs = ['export', 'foreign', 'keys', 'legacy', 'mistakes', 'numbers', 'quic', 'separation', 'tls']
 
 install_data(harness_dir / 'run-ptest', install_dir: ptest_dir, install_mode: 'rwxr-xr-x')
 

@@ -132,7 +132,12 @@ uintptr_t ossl_tile_guard_called(size_t index, const uintptr_t *args)
         if (letters[i] == '.' || arg == 0)
             continue;
         if (letters[i] == 't') {
-            needs_tile = ossl_tile_id_of((const void *)arg) == keys->id;
+            needs_tile |= ossl_tile_id_of((const void *)arg) == keys->id;
+        } else if (letters[i] != 'p' && ossl_tile_may_hold((const void *)arg)
+            && ossl_tile_id_of((const void *)arg) == keys->id) {
+            /* A method's mod_exp has made it in a bracket, and kept it. */
+            needs_tile = 1;
+            exports |= strchr("vcd", letters[i]) != NULL;
         } else if (is_sealed(letters[i] == 'p' ? *(const uintptr_t *)arg : arg)) {
             needs_tile = 1;
             exports |= letters[i] == 'v' || (letters[i] == 'c' && !is_sealed(args[0]));

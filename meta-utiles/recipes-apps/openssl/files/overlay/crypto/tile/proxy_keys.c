@@ -5,6 +5,8 @@
 #include <utile.h>
 #include <openssl/core_names.h>
 #include <openssl/err.h>
+#include <openssl/provider.h>
+#include "crypto/evp.h"
 #include "internal/cryptlib.h"
 #include "proxy.h"
 
@@ -292,6 +294,16 @@ static OSSL_TILE *tile_of_reference(uintptr_t reference, uintptr_t size)
         : NULL;
 }
 
+/* Of the providers that manage keys, only the default one is behind proxies. */
+static int imports_into_tile(const CALLBACK *callback)
+{
+    const struct evp_keymgmt_util_try_import_data_st *import = callback->arg;
+
+    return callback->fn == (OSSL_TILE_FN *)evp_keymgmt_util_try_import
+        && strcmp(OSSL_PROVIDER_get0_name(EVP_KEYMGMT_get0_provider(import->keymgmt)),
+               "default") == 0;
+}
+
 /* Hands a key that has just been decoded to another provider. */
 uintptr_t ossl_tile_key_export_object(PROXY_CALL *call)
 {
@@ -299,6 +311,8 @@ uintptr_t ossl_tile_key_export_object(PROXY_CALL *call)
 
     call->tile = tile_of_reference(call->job.args[1], call->job.args[2]);
     intercept(call, 3, &data, (OSSL_TILE_FN *)pass_data);
+    if (call->tile != NULL && !imports_into_tile(&data))
+        data.export = call;
     return ossl_tile_proxy_forward(call);
 }
 
