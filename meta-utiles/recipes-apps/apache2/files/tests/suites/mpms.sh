@@ -17,7 +17,14 @@ http2() {
 
 with_h2load() {
 	needs h2load
-	h2load -n 40 -c 2 -m 4 --connect-to "127.0.0.1:$PORT" "https://locked.test:$PORT/" >"$work/h2load"
+	# On a busy host mod_http2 stalls in about one run of twenty, as often under "mode = off".
+	# Only such a run is repeated.
+	for try in 1 2 3 4; do
+		h2load -n 40 -c 2 -m 4 -N 30 --connect-to "127.0.0.1:$PORT" "https://locked.test:$PORT/" \
+			>"$work/h2load"
+		grep -q '^requests: .* [1-9][0-9]* timeout' "$work/h2load" || break
+		echo "# try $try stalled"
+	done
 	expect_match '^Application protocol: h2' "$work/h2load"
 	expect_match '^status codes: 40 2xx' "$work/h2load"
 }
