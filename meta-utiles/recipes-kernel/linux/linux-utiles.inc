@@ -32,6 +32,8 @@ def utiles_fragment_uris(d):
 SRC_URI:append = " file://overlay;subdir=utiles ${UTILES_PATCH_URIS} ${@utiles_fragment_uris(d)}"
 
 # linux-raspberrypi asks for this by the git protocol, which the server no longer speaks.
+# It is set here so that it follows the layer into any distro.
+# nooelint: oelint.vars.bbvars.PREMIRRORS
 PREMIRRORS:append = " \
     git://git.yoctoproject.org/yocto-kernel-cache \
     git://git.yoctoproject.org/yocto-kernel-cache;protocol=https \
