@@ -204,7 +204,7 @@ static void count_up(struct member *member)
 		++*(volatile int *)cells[member->index].mem;
 }
 
-/* If each evicted its rival at once, there would be an eviction or more for every access. */
+/* An emulator's CPUs seldom keep in step for long, so this says most on a board. */
 TEST(running_neighbours_take_turns)
 {
 	struct team team;
