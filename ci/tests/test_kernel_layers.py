@@ -11,7 +11,7 @@ import pytest
 from utiles_lab import layout
 
 MODULE = layout.OVERLAY / "security/utile"
-LAYERS = ["interface", "policy", "events", "memory", "back end", "core"]
+LAYERS = ["interface", "monitor", "policy", "events", "memory", "back end", "core"]
 BACK_ENDS = {path.parent.name for path in MODULE.glob("*/backend-state.h")}
 SOURCES = {str(path.relative_to(MODULE)): path.read_text() for path in MODULE.rglob("*.[ch]")}
 # To the other layers, the registers behind a back end are part of it.

@@ -21,6 +21,7 @@ from utiles_lab.steps import LOG_INTERVAL, duration, say
 from .tally import Tally
 
 _NO_MODULE = "lsm=capability"
+_NOT_IN_THE_DEBUG_KERNEL = "kernel-ipv6."
 
 
 class Results:
@@ -79,7 +80,7 @@ class Results:
             self._tally.passed += 1
         elif verdict == "FAIL":
             self._tally.fail(title, "\n".join(details))
-        elif self._may_skip:
+        elif self._may_skip or name.startswith(_NOT_IN_THE_DEBUG_KERNEL):
             self._tally.skipped.append(" ".join([title, *details[-1:]]))
         else:
             self._tally.fail(title, "\n".join([*details, "# no test may skip on this kernel"]))

@@ -24,7 +24,7 @@
 /* Scheduling decides which outcomes come up, so a short run can miss a rare one. */
 #define EXTRA_ROUNDS 8
 
-#define NR_OPS (UTILE_OP_DISCARD + 1)
+#define NR_OPS (UTILE_OP_RESTRICT + 1)
 #define CANARY 0x6b3a91d7U
 
 /* The last entry is for an operation that does not exist. */

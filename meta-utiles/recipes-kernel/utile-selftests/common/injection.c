@@ -5,6 +5,7 @@
 
 #include "support/injection.h"
 #include "support/policy.h"
+#include "support/reach.h"
 #include "support/sandbox.h"
 #include "support/slots.h"
 
@@ -226,4 +227,15 @@ static int run(void)
 TEST_ROOT(first_run)
 {
 	fail_each(prepare_sandbox, run);
+}
+
+static int add_rules(void)
+{
+	return RESTRICT(BOTH, ip_rule("127.0.0.1", 32, 1, 2), unix_rule("/tmp/absent/*"),
+			device_rule("/dev/null", ANY_COMMAND));
+}
+
+TEST_ROOT(rules)
+{
+	fail_each(NULL, add_rules);
 }

@@ -1,60 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* A thread may unlock tiles or use io_uring, never both, and no ring reaches a tile. */
-#include <linux/io_uring.h>
 #include <sys/uio.h>
 
+#include "support/ring.h"
 #include "support/tile.h"
-
-/* A ring with one entry. Its system calls go through SYS(), so a peer can make them. */
-struct ring {
-	int fd;
-	struct io_uring_params params;
-	unsigned char *queues;
-	struct io_uring_sqe *request;
-};
-
-static int ring_setup(struct ring *ring, unsigned int flags)
-{
-	need_file("/proc/sys/kernel/io_uring_disabled");
-	ring->params = (struct io_uring_params){ .flags = flags };
-	ring->fd = SYS(SYS_io_uring_setup, 1, &ring->params);
-	if (ring->fd < 0)
-		return -1;
-
-	ring->queues = mmap(NULL, PAGE, PROT_RW, MAP_SHARED, ring->fd, IORING_OFF_SQ_RING);
-	CHECK_OK(ring->queues);
-	ring->request = mmap(NULL, PAGE, PROT_RW, MAP_SHARED, ring->fd, IORING_OFF_SQES);
-	CHECK_OK(ring->request);
-	return 0;
-}
-
-static _Atomic unsigned int *ring_word(const struct ring *ring, unsigned int offset)
-{
-	return (_Atomic unsigned int *)(ring->queues + offset);
-}
-
-static void ring_queue(const struct ring *ring, struct io_uring_sqe request)
-{
-	*ring->request = request;
-	++*ring_word(ring, ring->params.sq_off.tail);
-}
-
-/* Submits what is queued and returns its result, in the manner of a system call. */
-static int ring_enter(const struct ring *ring)
-{
-	const struct io_uring_cqe *results = (void *)(ring->queues + ring->params.cq_off.cqes);
-	_Atomic unsigned int *head = ring_word(ring, ring->params.cq_off.head);
-	int result;
-
-	if (SYS(SYS_io_uring_enter, ring->fd, 1, 1,
-		IORING_ENTER_GETEVENTS | IORING_ENTER_SQ_WAKEUP) < 0)
-		return -1;
-	CHECK_NE(*head, *ring_word(ring, ring->params.cq_off.tail));
-	result = results[*head % ring->params.cq_entries].res;
-	++*head;
-	errno = -result;
-	return result < 0 ? -1 : result;
-}
 
 static int ring_io(const struct ring *ring, int opcode, int flags, int fd, void *mem)
 {

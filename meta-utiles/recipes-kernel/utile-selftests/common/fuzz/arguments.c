@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "arguments.h"
 
@@ -190,6 +191,27 @@ static uint64_t some_inside(struct member *member)
 	return wide(member, pick(member, 4) ? (long)latest_box.data : (long)some_register(member));
 }
 
+static void choose_rule(struct member *member, struct utile_rule_attr *rule)
+{
+	static const char *const names[] = {
+		"*", "/", "/*", "@", "@a*", "/dev/null", "/dev/../dev//", "/proc/self/root/tmp/*", "a",
+	};
+	const char *name = names[pick(member, ARRAY_SIZE(names))];
+
+	*rule = (struct utile_rule_attr){ .kind = number(member, pick(member, UTILE_RULE_DEVICE + 1)) };
+	if (rule->kind == UTILE_RULE_UNIX || rule->kind == UTILE_RULE_DEVICE) {
+		rule->name = wide(member, pointer(member, name));
+		rule->length = number(member, (long)strlen(name));
+	} else if (rule->kind != UTILE_RULE_SOCKET) {
+		rule->address[pick(member, rule->kind == UTILE_RULE_IPV4 ? 5 : 16)] = pick(member, 256);
+		rule->length = number(member, pick(member, rule->kind == UTILE_RULE_IPV4 ? 33 : 129));
+	}
+	if (rule->kind != UTILE_RULE_UNIX || pick(member, 10) == 0) {
+		rule->first = number(member, pick(member, 100));
+		rule->last = number(member, rule->first + pick(member, 100));
+	}
+}
+
 static void pass_attr(struct member *member, long args[3], long id, const void *attr, size_t size)
 {
 	args[0] = id;
@@ -348,6 +370,13 @@ void choose_arguments(struct member *member, int op, long args[3])
 	case UTILE_OP_TALLY:
 		args[0] = number(member, pick(member, UTILE_TALLY_POLICY_MISSING + 2));
 		args[1] = odd_number(member);
+		break;
+	case UTILE_OP_RESTRICT:
+		for (int i = 0; i < LIST_MAX; i++)
+			choose_rule(member, &scratch.rules[i]);
+		args[0] = pointer(member, scratch.rules);
+		args[1] = some_count(member);
+		args[2] = number(member, pick(member, 8) | (pick(member, 2) ? 3 : 0));
 		break;
 	case UTILE_OP_GET_OPTION:
 		args[0] = number(member, pick(member, UTILE_OPT_LOCKDOWN + 2));

@@ -39,6 +39,7 @@ extern _Thread_local struct scratch {
 	struct errand errand;
 	struct utile_copy_attr copy;
 	struct utile_run_attr run;
+	struct utile_rule_attr rules[LIST_MAX];
 	/* Room for the longest structure or list that the kernel accepts. */
 	char bytes[UTILE_CAPS_MAX * sizeof(struct utile_cap_attr)];
 } scratch;

@@ -3,6 +3,7 @@
 # Each folder is a layer, and uses only those after it:
 #
 #   interface/	prctl, securityfs and the LSM's hooks
+#   monitor/	which destinations and devices a process may reach
 #   policy/	who may do what, over the life of a tile, a thread and a process
 #   events/	the record of violations
 #   memory/	regions and pages
@@ -18,6 +19,8 @@ ccflags-y := -I$(src) -I$(src)/$(backend-y)
 
 utile-y += $(addprefix interface/, fs.o listing.o lsm.o prctl.o \
 	programs.o reader.o)
+utile-y += $(addprefix monitor/, check.o devices.o draft.o rules.o sets.o \
+	sockets.o)
 utile-y += $(addprefix policy/, call.o caps.o clone.o common.o copy.o \
 	debug.o fault.o flush.o fork.o gate.o grant.o guards.o heap.o hold.o \
 	label.o lock.o lockdown.o map.o mman.o note.o options.o pass.o revoke.o \

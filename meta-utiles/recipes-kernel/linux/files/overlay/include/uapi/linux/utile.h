@@ -74,6 +74,7 @@
 #define UTILE_OP_RELEASE_HEAP	48 /* id					*/
 #define UTILE_OP_ADOPT_HEAP	49 /* id					*/
 #define UTILE_OP_DISCARD	50 /* id	address		length		*/
+#define UTILE_OP_RESTRICT	51 /* rules	count		UTILE_RESTRICT_* */
 
 /* Rights. The first three have the values of PROT_READ, _WRITE and _EXEC. */
 #define UTILE_READ		0x01
@@ -265,6 +266,48 @@ struct utile_copy_attr {
 #define UTILE_EXIT_INTERRUPT	2	/* the caller had a signal to take */
 #define UTILE_EXIT_FAULT	3
 #define UTILE_EXIT_DEADLINE	4
+
+/* What a set of rules is about: one of these or both. The rest stays as it was. */
+#define UTILE_RESTRICT_CONNECT	0x1
+#define UTILE_RESTRICT_IOCTL	0x2
+/* Record what the set does not list, and allow it. */
+#define UTILE_RESTRICT_AUDIT	0x4
+
+/* Kinds of rule.		   names			numbers */
+#define UTILE_RULE_IPV4		0 /* an address			ports */
+#define UTILE_RULE_IPV6		1 /* an address			ports */
+#define UTILE_RULE_UNIX		2 /* a path, or "@" and a name	0 */
+#define UTILE_RULE_SOCKET	3 /* nothing			AF_* or UTILE_SOCKET_* */
+#define UTILE_RULE_DEVICE	4 /* a path			commands */
+
+/* IP sockets that can reach more than the address which the kernel is shown. */
+#define UTILE_SOCKET_RAW	256
+#define UTILE_SOCKET_SCTP	257
+
+/* Rules in one set, and sets that bind one process. */
+#define UTILE_RULES_MAX		1024
+#define UTILE_RULE_SETS_MAX	16
+
+/* Bytes in a rule's name, with the terminator that the kernel adds. */
+#define UTILE_RULE_NAME_MAX	256
+
+/**
+ * struct utile_rule_attr - something that a process may reach; unused fields must be 0
+ * @kind: UTILE_RULE_*
+ * @length: the leading bits of @address that count, or the bytes of @name
+ * @first: the least number that the rule allows
+ * @last: the greatest
+ * @address: in network order
+ * @name: a pointer. A "*" at the name's end stands for any text.
+ */
+struct utile_rule_attr {
+	__u32 kind;
+	__u32 length;
+	__u32 first;
+	__u32 last;
+	__u8 address[16];
+	__aligned_u64 name;
+};
 
 #ifdef utile_regs
 /**

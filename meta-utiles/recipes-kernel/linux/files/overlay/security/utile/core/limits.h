@@ -47,6 +47,12 @@
 /* Holds that a thread finds without a search. A power of two. */
 #define UTILE_RECENT_HOLDS		16
 
+/* Bytes in one set of the monitor's rules. Its offsets have 16 bits. */
+#define UTILE_RULES_SIZE_MAX		32768
+
+/* Destinations that an audit remembers having recorded. A power of two. */
+#define UTILE_AUDITED_MAX		64
+
 /* Freed holds that a process keeps for its next threads. */
 #define UTILE_SPARE_HOLDS_MAX		32
 

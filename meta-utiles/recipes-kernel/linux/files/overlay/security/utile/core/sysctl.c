@@ -4,6 +4,7 @@
  */
 #include <linux/cma.h>
 #include <linux/mm.h>
+#include <linux/security.h>
 #include <linux/sizes.h>
 #include <linux/sysctl.h>
 
@@ -14,6 +15,29 @@ int utile_max_tiles __read_mostly = UTILE_DEFAULT_MAX_TILES;
 unsigned long utile_max_user_kbytes __read_mostly;
 unsigned long utile_max_unprivileged_kbytes __read_mostly;
 int utile_allow_debug __read_mostly;
+
+/* A kernel that is locked down for confidentiality lets the switch be turned off, and not on. */
+static int proc_allow_debug(const struct ctl_table *table, int write, void *buffer, size_t *length,
+			    loff_t *pos)
+{
+	int value = READ_ONCE(utile_allow_debug);
+	const struct ctl_table copy = {
+		.data = &value, .maxlen = sizeof(value),
+		.extra1 = SYSCTL_ZERO, .extra2 = SYSCTL_ONE,
+	};
+	int err;
+
+	err = proc_dointvec_minmax(&copy, write, buffer, length, pos);
+	if (err || !write)
+		return err;
+
+	if (value && security_locked_down(LOCKDOWN_DBG_READ_KERNEL)) {
+		pr_notice_ratelimited("utile: lockdown keeps kernel.utile.allow_debug off\n");
+		return -EPERM;
+	}
+	WRITE_ONCE(utile_allow_debug, value);
+	return 0;
+}
 
 static const struct ctl_table utile_sysctls[] = {
 	{
@@ -44,9 +68,7 @@ static const struct ctl_table utile_sysctls[] = {
 		.data		= &utile_allow_debug,
 		.maxlen		= sizeof(utile_allow_debug),
 		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
+		.proc_handler	= proc_allow_debug,
 	},
 };
 

@@ -43,6 +43,8 @@ struct utile_thread {
 	bool has_unlocked;
 	/** @doomed: It exits instead of returning to user mode. */
 	bool doomed;
+	/** @rules: The newest set. Only the group leader's counts; see monitor/sets.c. */
+	struct utile_rule_set *rules;
 	/** @hw: The back end's, with rules of its own. */
 	struct utile_hw_thread hw;
 };

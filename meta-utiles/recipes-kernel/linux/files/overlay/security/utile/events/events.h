@@ -19,6 +19,13 @@ enum utile_cause {
 	UTILE_CAUSE_LIMIT,
 	UTILE_CAUSE_CONFINED,
 	UTILE_CAUSE_SYSCALL,
+	UTILE_CAUSE_RULE,
+};
+
+/* The accesses of UTILE_CAUSE_RULE, which follow UTILE_READ, _WRITE and _EXEC. */
+enum {
+	UTILE_ACCESS_CONNECT = UTILE_EXEC + 1,
+	UTILE_ACCESS_IOCTL,
 };
 
 enum utile_action {
@@ -28,6 +35,7 @@ enum utile_action {
 	UTILE_ACTION_KILL_PROCESS,
 	UTILE_ACTION_AUDIT,
 	UTILE_ACTION_END_CALL,
+	UTILE_ACTION_EACCES,
 };
 
 /* Says where and who, and never what was in memory or in a data register. */

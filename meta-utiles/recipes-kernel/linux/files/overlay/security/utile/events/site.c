@@ -55,7 +55,7 @@ static void put_pc_and_lr(struct seq_buf *line, struct mm_struct *mm)
 
 /**
  * utile_describe_site() - the fields that locate the calling thread in its program
- * @space: the caller's, whose mutex is not held
+ * @space: the caller's, whose mutex is not held, or NULL if it has none
  * @mmap_locked: the caller holds mmap_lock
  * @with_code: its registers say where the violation was, which a sandbox's do not
  *
@@ -64,8 +64,8 @@ static void put_pc_and_lr(struct seq_buf *line, struct mm_struct *mm)
 char *utile_describe_site(struct utile_space *space, bool mmap_locked, bool with_code)
 {
 	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, SITE_GFP);
-	const struct utile_policy *policy = utile_space_policy(space);
-	struct mm_struct *mm = space->mm;
+	const struct utile_policy *policy = space ? utile_space_policy(space) : NULL;
+	struct mm_struct *mm = space ? space->mm : current->mm;
 	struct seq_buf line;
 
 	if (!buf)

@@ -11,6 +11,7 @@
 #include <linux/uaccess.h>
 
 #include "interface/prctl.h"
+#include "monitor/sets.h"
 #include "policy/common.h"
 #include "policy/copy.h"
 #include "policy/fork.h"
@@ -39,6 +40,7 @@ static_assert(sizeof(struct utile_label_attr) == 76);
 static_assert(sizeof(struct utile_stats_attr) == 64);
 static_assert(sizeof(struct utile_gate_attr) == 56);
 static_assert(sizeof(struct utile_copy_attr) == 24);
+static_assert(sizeof(struct utile_rule_attr) == 40);
 static_assert(sizeof(struct utile_run_attr) == 32 + sizeof(struct utile_regs));
 
 /* The sizes in the first ABI, below which no caller can go. */
@@ -331,6 +333,7 @@ static const u8 op_args[] = {
 	[UTILE_OP_RELEASE_HEAP] = 1,
 	[UTILE_OP_ADOPT_HEAP] = 1,
 	[UTILE_OP_DISCARD] = 3,
+	[UTILE_OP_RESTRICT] = 3,
 };
 
 /* A process without a space has no tile to name, so only empty lists succeed. */
@@ -409,6 +412,8 @@ static noinline int dispatch(unsigned long op, unsigned long a, unsigned long b,
 		return utile_drop_all();
 	case UTILE_OP_SET_POLICY:
 		return op_set_policy((const char __user *)a, (const char __user *)b);
+	case UTILE_OP_RESTRICT:
+		return utile_restrict((const void __user *)a, b, c);
 	}
 
 	if (!space)

@@ -17,6 +17,7 @@
 #include "core/limits.h"
 #include "events/field.h"
 #include "interface/programs.h"
+#include "monitor/sets.h"
 
 /* The position is a pid, so a process that lasts throughout a reading is listed once. */
 static void *programs_start(struct seq_file *seq, loff_t *pos)
@@ -103,6 +104,7 @@ static int programs_show(struct seq_file *seq, void *task)
 	utile_begin_lines(seq, &line);
 	utile_put_process(&line, task);
 	seq_buf_printf(&line, " threads=%d", get_nr_threads(task));
+	utile_put_rules(&line, task);
 	utile_put_exe(&line, mm);
 	err = put_libraries(&line, mm);
 	seq_buf_putc(&line, '\n');

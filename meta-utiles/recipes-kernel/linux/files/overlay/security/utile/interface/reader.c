@@ -18,6 +18,8 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_READ] = "read",
 		[UTILE_WRITE] = "write",
 		[UTILE_EXEC] = "exec",
+		[UTILE_ACCESS_CONNECT] = "connect",
+		[UTILE_ACCESS_IOCTL] = "ioctl",
 	};
 	static const char *const causes[] = {
 		[UTILE_CAUSE_NO_RIGHT] = "no-right",
@@ -28,6 +30,7 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_CAUSE_LIMIT] = "limit",
 		[UTILE_CAUSE_CONFINED] = "confined",
 		[UTILE_CAUSE_SYSCALL] = "syscall",
+		[UTILE_CAUSE_RULE] = "rule",
 	};
 	static const char *const actions[] = {
 		[UTILE_ACTION_SIGNAL] = "signal",
@@ -36,6 +39,7 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_ACTION_KILL_PROCESS] = "kill-process",
 		[UTILE_ACTION_AUDIT] = "audit",
 		[UTILE_ACTION_END_CALL] = "end-call",
+		[UTILE_ACTION_EACCES] = "eacces",
 	};
 
 	seq_buf_printf(line, "seq=%llu type=violation time_ns=%llu pid=%d tid=%d uid=%u",

@@ -138,6 +138,18 @@ void utile_space_stats(struct utile_space *space, struct utile_stats_attr *stats
 	*stats = space->stats;
 }
 
+/* @space is NULL for a process that has none, whose violations count only in the total. */
+void utile_count_violation(struct utile_space *space)
+{
+	if (space) {
+		guard(spinlock)(&space->lock);
+		space->stats.violations++;
+	} else {
+		guard(mutex)(&utile_spaces_mutex);
+		past_stats.violations++;
+	}
+}
+
 static void add_stats(struct utile_stats_attr *sum, struct utile_space *space)
 {
 	struct utile_stats_attr stats;

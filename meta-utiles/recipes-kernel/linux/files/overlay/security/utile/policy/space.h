@@ -15,6 +15,7 @@ DEFINE_GUARD(utile_change, struct utile_space *, mutex_lock(&_T->mutex), utile_e
 
 struct utile_space *utile_space_get_or_create(void);
 struct utile_space *utile_space_for_child(struct mm_struct *mm, struct pid *pid);
+void utile_count_violation(struct utile_space *space);
 void utile_space_stats(struct utile_space *space, struct utile_stats_attr *stats);
 unsigned int utile_total_stats(struct utile_stats_attr *total);
 

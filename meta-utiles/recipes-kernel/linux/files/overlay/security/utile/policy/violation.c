@@ -11,6 +11,7 @@
 #include "events/site.h"
 #include "policy/call.h"
 #include "policy/rights.h"
+#include "policy/space.h"
 #include "policy/violation.h"
 
 static bool try_audit(struct utile_space *space, struct utile_tile *tile, unsigned int access,
@@ -77,9 +78,7 @@ static void describe(struct utile_space *space, struct utile_event *event,
 	event->cause = cause;
 	event->action = action;
 	memcpy(event->name, tile->name, sizeof(event->name));
-
-	guard(spinlock)(&space->lock);
-	space->stats.violations++;
+	utile_count_violation(space);
 }
 
 /* As below, for a thread in a sandbox. @tile is NULL for memory that is in no tile. */
@@ -146,7 +145,8 @@ enum utile_fault_result utile_judge_violation(struct utile_space *space, struct 
 	}
 }
 
-static void record(struct utile_event *event, char *site)
+/* Records @event as the calling thread's, and takes over @site. */
+void utile_record_violation(struct utile_event *event, char *site)
 {
 	event->pid = task_tgid_nr(current);
 	event->tid = task_pid_nr(current);
@@ -160,7 +160,8 @@ void utile_report_violation(struct utile_space *space, struct utile_event *event
 			    bool mmap_locked)
 {
 	event->pc = instruction_pointer(current_pt_regs());
-	record(event, utile_describe_site(space, mmap_locked, !utile_arch_is_confined(current)));
+	utile_record_violation(event, utile_describe_site(space, mmap_locked,
+							  !utile_arch_is_confined(current)));
 }
 
 /* Records a system call that a gate or sandbox may not make. */
@@ -183,7 +184,7 @@ int utile_report_syscall(struct utile_space *space, int id, enum utile_kind kind
 		describe(space, &event, tile, UTILE_CAUSE_SYSCALL, UTILE_ACTION_END_CALL);
 	}
 
-	record(&event, utile_describe_site(space, false, kind == UTILE_KIND_GATE));
+	utile_record_violation(&event, utile_describe_site(space, false, kind == UTILE_KIND_GATE));
 	return 0;
 }
 

@@ -13,6 +13,7 @@ enum utile_fault_result utile_judge_escape(struct utile_space *space, struct uti
 					   enum utile_cause cause, struct utile_event *event);
 int utile_report_syscall(struct utile_space *space, int id, enum utile_kind kind, unsigned int nr,
 			 unsigned long pc);
+void utile_record_violation(struct utile_event *event, char *site);
 void utile_report_violation(struct utile_space *space, struct utile_event *event,
 			    bool mmap_locked);
 
