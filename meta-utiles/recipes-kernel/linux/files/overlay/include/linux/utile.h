@@ -72,17 +72,8 @@ static inline int utile_clone(struct task_struct *task, struct pid *pid, u64 clo
 	return utile_in_use() ? __utile_clone(task, pid, clone_flags) : 0;
 }
 
-/* What the architecture does after utile_handle_fault(). */
-enum utile_fault_result {
-	UTILE_FAULT_RETRY,	/* run the instruction again */
-	UTILE_FAULT_DENIED,
-	UTILE_FAULT_UNMAPPED,
-	UTILE_FAULT_OOM,
-	UTILE_FAULT_KILLED,	/* the thread, or its call, ends before it runs again */
-};
-
-enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user);
-bool utile_handle_atomic_fault(unsigned long addr, unsigned int access);
+int utile_handle_user_fault(unsigned long addr, unsigned int access);
+bool utile_handle_kernel_fault(unsigned long addr, unsigned int access);
 int utile_fixup_fault(struct mm_struct *mm, unsigned long addr, unsigned int fault_flags);
 int utile_flush_code(unsigned long start, unsigned long end,
 		     int (*flush_ordinary)(unsigned long start, unsigned long end));

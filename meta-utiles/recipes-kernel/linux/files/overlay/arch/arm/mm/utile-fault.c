@@ -7,7 +7,6 @@
  */
 #include <linux/extable.h>
 #include <linux/init.h>
-#include <linux/oom.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/utile.h>
@@ -69,13 +68,8 @@ static bool resolve_kernel_fault(unsigned long addr, unsigned int fsr, struct pt
 		return false;
 
 	local_irq_enable();
-	if (faulthandler_disabled()) {
-		if (!utile_handle_atomic_fault(addr, fault_access(fsr)))
-			return false;
-	} else if (utile_handle_fault(addr, fault_access(fsr), false) != UTILE_FAULT_RETRY ||
-		   fatal_signal_pending(current)) {
+	if (!utile_handle_kernel_fault(addr, fault_access(fsr)))
 		return false;
-	}
 
 	widen_uaccess(regs);
 	return true;
@@ -83,22 +77,12 @@ static bool resolve_kernel_fault(unsigned long addr, unsigned int fsr, struct pt
 
 static void handle_user_fault(unsigned long addr, unsigned int fsr)
 {
-	int code = SEGV_ACCERR;
+	int code;
 
 	local_irq_enable();
-	switch (utile_handle_fault(addr, fault_access(fsr), true)) {
-	case UTILE_FAULT_RETRY:
-	case UTILE_FAULT_KILLED:
+	code = utile_handle_user_fault(addr, fault_access(fsr));
+	if (!code)
 		return;
-	case UTILE_FAULT_OOM:
-		pagefault_out_of_memory();
-		return;
-	case UTILE_FAULT_UNMAPPED:
-		code = SEGV_MAPERR;
-		break;
-	case UTILE_FAULT_DENIED:
-		break;
-	}
 
 	/* For the signal context, as in __do_user_fault(), less the domain's number. */
 	current->thread.address = addr;

@@ -2,7 +2,6 @@
 /*
  * Tiles: aborts in a process that has roots.
  */
-#include <linux/oom.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/utile.h>
@@ -25,32 +24,16 @@ static bool resolve_kernel_fault(unsigned long addr, unsigned long esr, struct p
 		return false;
 
 	/* An interrupt does not act for the thread that it happens to stop. */
-	if (!in_task() || regs_irqs_disabled(regs))
-		return false;
-
-	if (faulthandler_disabled())
-		return utile_handle_atomic_fault(addr, fault_access(esr));
-	return utile_handle_fault(addr, fault_access(esr), false) == UTILE_FAULT_RETRY &&
-	       !fatal_signal_pending(current);
+	return in_task() && !regs_irqs_disabled(regs) &&
+	       utile_handle_kernel_fault(addr, fault_access(esr));
 }
 
 static void handle_user_fault(unsigned long far, unsigned long esr)
 {
-	int code = SEGV_ACCERR;
+	int code = utile_handle_user_fault(untagged_addr(far), fault_access(esr));
 
-	switch (utile_handle_fault(untagged_addr(far), fault_access(esr), true)) {
-	case UTILE_FAULT_RETRY:
-	case UTILE_FAULT_KILLED:
+	if (!code)
 		return;
-	case UTILE_FAULT_OOM:
-		pagefault_out_of_memory();
-		return;
-	case UTILE_FAULT_UNMAPPED:
-		code = SEGV_MAPERR;
-		break;
-	case UTILE_FAULT_DENIED:
-		break;
-	}
 
 	/* For the signal context. */
 	current->thread.fault_address = untagged_addr(far);

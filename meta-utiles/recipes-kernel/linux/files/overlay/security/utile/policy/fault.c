@@ -5,7 +5,9 @@
  * A fault in a tile is a violation, or else the page is untouched, or the back
  * end has yet to open the tile for this access.
  */
+#include <linux/oom.h>
 #include <linux/sched/signal.h>
+#include <linux/uaccess.h>
 #include <linux/utile.h>
 
 #include "backend.h"
@@ -222,16 +224,7 @@ static __always_inline enum utile_fault_result handle_fault(struct fault *fault)
 	return err ? UTILE_FAULT_OOM : UTILE_FAULT_RETRY;
 }
 
-/**
- * utile_handle_fault() - handle a fault of the calling thread in a tile
- * @addr: the address
- * @access: UTILE_READ, UTILE_WRITE or UTILE_EXEC
- * @user: the access came from user mode, not from a system call
- *
- * Context: may sleep, and take mmap_lock as any fault does.
- * Return: what to do next. A violation has been recorded.
- */
-enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int access, bool user)
+static enum utile_fault_result handle_own_fault(unsigned long addr, unsigned int access, bool user)
 {
 	struct fault fault = {
 		.space = utile_current_space(),
@@ -244,21 +237,49 @@ enum utile_fault_result utile_handle_fault(unsigned long addr, unsigned int acce
 }
 
 /**
- * utile_handle_atomic_fault() - the same, with page faults disabled
+ * utile_handle_user_fault() - handle a fault in a tile, from user mode
+ * @addr: the address
+ * @access: UTILE_READ, UTILE_WRITE or UTILE_EXEC
+ *
+ * Context: may sleep, and take mmap_lock as any fault does.
+ * Return: the code of a SIGSEGV to send, or 0. A violation has been recorded.
+ */
+int utile_handle_user_fault(unsigned long addr, unsigned int access)
+{
+	switch (handle_own_fault(addr, access, true)) {
+	case UTILE_FAULT_DENIED:
+		return SEGV_ACCERR;
+	case UTILE_FAULT_UNMAPPED:
+		return SEGV_MAPERR;
+	case UTILE_FAULT_OOM:
+		pagefault_out_of_memory();
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+/**
+ * utile_handle_kernel_fault() - handle a fault in a tile, from a uaccess
  * @addr: the address
  * @access: UTILE_READ or UTILE_WRITE
  *
- * Such callers fault a whole range in and try again. If it spans more tiles than
- * can be open at once, the first is closed again by then, so they would never get
- * anywhere if this could not open it.
+ * A caller that has disabled page faults will fault a whole range in and try again.
+ * If that spans more tiles than can be open at once, the first is closed again by
+ * then. So even for such a caller this opens the tile, though it records nothing.
  *
- * Context: interrupts are on. A tracer may have stopped the holder of the lock.
- * Return: whether the access is worth trying again. Nothing is recorded.
+ * Context: a task, with interrupts on. May sleep unless page faults are disabled.
+ * Return: whether the access is worth trying again.
  */
-bool utile_handle_atomic_fault(unsigned long addr, unsigned int access)
+bool utile_handle_kernel_fault(unsigned long addr, unsigned int access)
 {
 	struct utile_space *space = utile_current_space();
 
+	if (!faulthandler_disabled())
+		return handle_own_fault(addr, access, false) == UTILE_FAULT_RETRY &&
+		       !fatal_signal_pending(current);
+
+	/* A tracer may have stopped the holder of the lock. */
 	scoped_guard(spinlock_try, &space->lock)
 		return reopen(space, addr, access);
 	return false;

@@ -7,6 +7,14 @@
 #include "core/tile.h"
 #include "events/events.h"
 
+enum utile_fault_result {
+	UTILE_FAULT_RETRY,	/* run the instruction again */
+	UTILE_FAULT_DENIED,
+	UTILE_FAULT_UNMAPPED,
+	UTILE_FAULT_OOM,
+	UTILE_FAULT_KILLED,	/* the thread, or its call, ends before it runs again */
+};
+
 enum utile_fault_result utile_judge_violation(struct utile_space *space, struct utile_tile *tile,
 					      enum utile_cause cause, struct utile_event *event);
 enum utile_fault_result utile_judge_escape(struct utile_space *space, struct utile_tile *tile,

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Tiles: what security/utile asks of every architecture, which is to deal with
- * registers, system calls and caches.
+ * Tiles: the part of asm-generic/utile.h that differs between architectures.
  */
 #ifndef __ASM_ARM_UTILE_H
 #define __ASM_ARM_UTILE_H
@@ -16,6 +15,7 @@
 #include <asm/domain.h>
 #include <asm/fpstate.h>
 #include <asm/ptrace.h>
+#include <asm-generic/utile.h>
 
 /* In the word of open domains this bit has the opposite sense: it closes ordinary memory. */
 #define UTILE_ARCH_CONFINED	domain_val(DOMAIN_USER, DOMAIN_CLIENT)
@@ -25,8 +25,6 @@ static inline bool utile_arch_is_confined(struct task_struct *task)
 	return READ_ONCE(task_thread_info(task)->cpu_domain) & UTILE_ARCH_CONFINED;
 }
 
-void utile_arch_wipe_page(struct page *page);
-void utile_arch_clean_page(struct page *page);
 void utile_arch_forget_code(void);
 
 static inline unsigned long utile_arch_link_register(const struct pt_regs *regs)
@@ -45,20 +43,6 @@ struct utile_arch_regs {
 	struct pt_regs core;
 	union vfp_state fp;
 };
-
-void utile_arch_save_registers(struct utile_arch_regs *saved);
-void utile_arch_restore_registers(const struct utile_arch_regs *saved);
-bool utile_arch_same_registers(const struct utile_arch_regs *saved);
-
-void utile_arch_scrub_core_registers(struct task_struct *task);
-void utile_arch_scrub_new_thread(struct task_struct *task);
-void utile_arch_scrub_registers(struct task_struct *task);
-
-void utile_arch_blank_registers(struct utile_regs *save);
-void utile_arch_switch_registers(struct utile_regs *save, const struct utile_regs *load);
-void utile_arch_resume(const struct utile_regs *load, long result);
-void utile_arch_rewind_syscall(void);
-void utile_arch_forget_fault(void);
 
 #define UTILE_ARCH_STACK_ALIGN	8
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Tiles: what security/utile asks of every architecture, which is to deal with
- * registers, system calls and caches.
+ * Tiles: the part of asm-generic/utile.h that differs between architectures.
  */
 #ifndef __ASM_UTILE_H
 #define __ASM_UTILE_H
@@ -16,14 +15,12 @@
 #include <asm/compiler.h>
 #include <asm/insn-def.h>
 #include <asm/ptrace.h>
+#include <asm-generic/utile.h>
 
 static inline bool utile_arch_is_confined(struct task_struct *task)
 {
 	return READ_ONCE(task_thread_info(task)->utile_confined);
 }
-
-void utile_arch_wipe_page(struct page *page);
-void utile_arch_clean_page(struct page *page);
 
 /* Cleaning a page has already taken it out of every instruction cache. */
 static inline void utile_arch_forget_code(void)
@@ -49,20 +46,6 @@ struct utile_arch_regs {
 	struct user_pt_regs core;
 	struct user_fpsimd_state fp;
 };
-
-void utile_arch_save_registers(struct utile_arch_regs *saved);
-void utile_arch_restore_registers(const struct utile_arch_regs *saved);
-bool utile_arch_same_registers(const struct utile_arch_regs *saved);
-
-void utile_arch_scrub_core_registers(struct task_struct *task);
-void utile_arch_scrub_new_thread(struct task_struct *task);
-void utile_arch_scrub_registers(struct task_struct *task);
-
-void utile_arch_blank_registers(struct utile_regs *save);
-void utile_arch_switch_registers(struct utile_regs *save, const struct utile_regs *load);
-void utile_arch_resume(const struct utile_regs *load, long result);
-void utile_arch_rewind_syscall(void);
-void utile_arch_forget_fault(void);
 
 #define UTILE_ARCH_STACK_ALIGN	16
 
