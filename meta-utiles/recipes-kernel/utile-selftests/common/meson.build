@@ -10,6 +10,7 @@ parts = {
     'sandboxes/events.c',
     'sandboxes/exits.c',
     'sandboxes/memory.c',
+    'sandboxes/registers.c',
     'sandboxes/syscalls.c',
     'sandboxes/wiping.c',
   ],

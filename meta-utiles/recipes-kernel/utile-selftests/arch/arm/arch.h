@@ -27,13 +27,15 @@
 		__ARM_NR_breakpoint, 0x900000 + SYS_getpid
 
 /* A sandbox's register. The arguments come first, and the result is the first of them. */
-#define REG(regs, index) ((regs).r[index])
+#define REG(regs, index) (((uint32_t *)&(regs))[index])
 /* Where errand_watch leaves its last reading. */
 #define REG_WATCHED 4
 #define REG_SYSCALL 7
 #define REG_SP 13
 #define REG_LR 14
 #define REG_PC 15
+#define REG_FLAGS 16
+#define KERNELS_FLAGS 0
 
 /* Exact control of the registers and the stack pointer, for one thread at a time. */
 #define NR_CORE 14

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The sandbox's registers are those in the structure, and the caller's are its own. */
-#include <sched.h>
+/* The registers of a sandbox that only this architecture has. */
 #include <string.h>
 
 #include "common/sandboxes/checks.h"
-#include "support/handler.h"
 
 #define CPSR_MODE 0x1fU
 #define CPSR_USER 0x10U
@@ -24,8 +22,6 @@
 extern const unsigned char errand_read_state[];
 /* (cpsr, fpscr, TPIDRURW): sets those, and big-endian data. */
 extern const unsigned char errand_write_state[];
-/* Inverts r0 to r14 and d0 to d31, and then makes a system call. */
-extern const unsigned char errand_invert[];
 /* In the Thumb instruction set: adds 1 to r0, and then makes a system call. */
 extern const unsigned char errand_thumb[];
 #pragma GCC visibility pop
@@ -45,8 +41,7 @@ static struct state host_state(void)
 	return state;
 }
 
-/* A different value in every register, and a system call that is not allowed. */
-static struct utile_run_attr with_patterns(struct sandbox box, const unsigned char *code)
+struct utile_run_attr with_patterns(struct sandbox box, const unsigned char *code)
 {
 	struct utile_run_attr run = sandbox_start(box, ERRAND_JUMP(code));
 
@@ -62,46 +57,12 @@ static struct utile_run_attr with_patterns(struct sandbox box, const unsigned ch
 	return run;
 }
 
-TEST(registers_come_back_as_they_went_in)
-{
-	const struct sandbox box = sandbox_new();
-	struct utile_run_attr run = with_patterns(box, errand_syscall);
-	struct utile_arm_regs expected = run.regs;
-
-	CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
-	expected.r[REG_PC] += 4;
-	CHECK_EQ(memcmp(&run.regs, &expected, sizeof(expected)), 0);
-}
-
-static void check_inverted(const struct utile_arm_regs *before, const struct utile_arm_regs *after)
+void check_inverted(const struct utile_regs *before, const struct utile_regs *after)
 {
 	for (int i = 0; i < REG_PC; i++)
 		CHECK_EQ(after->r[i], ~before->r[i]);
 	for (int i = 0; i < NR_SIMD; i++)
 		CHECK_EQ(after->d[i], ~before->d[i]);
-}
-
-TEST(the_code_has_its_registers_and_the_caller_keeps_its_own)
-{
-	const struct sandbox box = sandbox_new();
-	struct utile_run_attr run = with_patterns(box, errand_invert);
-	struct registers host = registers_to_raise(0), expected;
-	struct utile_arm_regs before;
-
-	run.regs.r[REG_SYSCALL] = ~SYS_errand_done;
-	before = run.regs;
-	host.core[0] = PR_UTILE;
-	host.core[1] = UTILE_OP_RUN;
-	host.core[2] = box.id;
-	host.core[3] = (uintptr_t)&run;
-	host.core[4] = sizeof(run);
-	host.core[REG_SYSCALL] = SYS_prctl;
-	expected = host;
-	expected.core[0] = UTILE_EXIT_SYSCALL;
-
-	syscall_with(&host);
-	CHECK_EQ(memcmp(&host, &expected, sizeof(host)), 0);
-	check_inverted(&before, &run.regs);
 }
 
 TEST(the_code_reads_the_state_that_it_is_given)
@@ -172,35 +133,4 @@ TEST(thumb_code)
 	CHECK_EQ(run.regs.r[0], before.r[0] + 1);
 	CHECK_EQ(run.regs.r[REG_PC], before.r[REG_PC] + 4);
 	CHECK(run.regs.cpsr & CPSR_THUMB);
-}
-
-static void yield(void)
-{
-	sched_yield();
-}
-
-/* Floating-point state is switched lazily, so it must follow the thread from CPU to CPU. */
-TEST(registers_survive_preemption_and_migration)
-{
-	struct visit visit = visit_that_counts();
-	const struct utile_run_attr patterns = with_patterns(visit.box, errand_count);
-	cpu_set_t one;
-
-	memcpy(visit.run.regs.d, patterns.regs.d, sizeof(patterns.regs.d));
-	visit.run.regs.tls = patterns.regs.tls;
-	visit.run.regs.tpidrurw = patterns.regs.tpidrurw;
-	handle_with(SIGUSR1, 0, yield);
-	visit_begin(&visit);
-	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
-		pin_to_cpu(cpu);
-		CHECK_OK(sched_getaffinity(0, sizeof(one), &one));
-		CHECK_OK(sched_setaffinity(visit.peer->tid, sizeof(one), &one));
-		await_count(visit.box);
-		call_with_simd(registers_to_raise(0).simd, yield);
-	}
-	CHECK_OK(tgkill(getpid(), visit.peer->tid, SIGUSR1));
-	CHECK_EQ(peer_wait(visit.peer), UTILE_EXIT_INTERRUPT);
-	CHECK_EQ(memcmp(visit.run.regs.d, patterns.regs.d, sizeof(patterns.regs.d)), 0);
-	CHECK_EQ(visit.run.regs.tls, patterns.regs.tls);
-	CHECK_EQ(visit.run.regs.tpidrurw, patterns.regs.tpidrurw);
 }

@@ -32,6 +32,9 @@
 #define REG_LR 30
 #define REG_SP 31
 #define REG_PC 32
+#define REG_FLAGS 33
+/* SSBS, which Linux may set for a thread by itself. */
+#define KERNELS_FLAGS (1UL << 12)
 
 /* Exact control of the registers and the stack pointer, for one thread at a time. */
 #define NR_CORE 31

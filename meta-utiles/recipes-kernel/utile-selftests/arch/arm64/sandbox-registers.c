@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The sandbox's registers are those in the structure, and the caller's are its own. */
-#include <sched.h>
+/* The registers of a sandbox that only this architecture has. */
 #include <string.h>
 
 #include "common/sandboxes/checks.h"
-#include "support/handler.h"
 
 #define PSTATE_NZCV 0xf0000000UL
 #define PSTATE_EL1 0x5UL
@@ -16,8 +14,6 @@
 #define PSTATE_PAN_UAO (3UL << 22)
 #define PSTATE_PRIVILEGED                                                                          \
 	(0xf | PSTATE_AARCH32 | PSTATE_MASKS | PSTATE_ILLEGAL | PSTATE_STEP | PSTATE_PAN_UAO)
-/* Linux may set this for a thread by itself. */
-#define PSTATE_SSBS (1UL << 12)
 
 /* Two exceptions that have occurred; flush to zero, and round towards zero. */
 #define SOME_FPSR 0x11U
@@ -31,8 +27,6 @@ extern const unsigned char errand_read_state[];
 extern const unsigned char errand_write_state[];
 /* Reads CurrentEL, which only the kernel can do. */
 extern const unsigned char errand_read_level[];
-/* Puts sp in x30, inverts sp, x0 to x29 and v0 to v31, and then makes a system call. */
-extern const unsigned char errand_invert[];
 #pragma GCC visibility pop
 
 struct state {
@@ -50,8 +44,7 @@ static struct state host_state(void)
 	return state;
 }
 
-/* A different value in every register, and a system call that is not allowed. */
-static struct utile_run_attr with_patterns(struct sandbox box, const unsigned char *code)
+struct utile_run_attr with_patterns(struct sandbox box, const unsigned char *code)
 {
 	struct utile_run_attr run = sandbox_start(box, ERRAND_JUMP(code));
 
@@ -67,20 +60,7 @@ static struct utile_run_attr with_patterns(struct sandbox box, const unsigned ch
 	return run;
 }
 
-TEST(registers_come_back_as_they_went_in)
-{
-	const struct sandbox box = sandbox_new();
-	struct utile_run_attr run = with_patterns(box, errand_syscall);
-	struct utile_arm64_regs expected = run.regs;
-
-	CHECK_EQ(sandbox_run(box.id, &run), UTILE_EXIT_SYSCALL);
-	expected.pc += 4;
-	run.regs.pstate &= ~PSTATE_SSBS;
-	CHECK_EQ(memcmp(&run.regs, &expected, sizeof(expected)), 0);
-}
-
-static void check_inverted(const struct utile_arm64_regs *before,
-			   const struct utile_arm64_regs *after)
+void check_inverted(const struct utile_regs *before, const struct utile_regs *after)
 {
 	for (int i = 0; i < REG_LR; i++)
 		CHECK_EQ(after->x[i], ~before->x[i]);
@@ -88,29 +68,6 @@ static void check_inverted(const struct utile_arm64_regs *before,
 	CHECK_EQ(after->sp, ~before->sp);
 	for (int i = 0; i < NR_SIMD; i++)
 		CHECK_EQ(after->v[i / 2][i % 2], ~before->v[i / 2][i % 2]);
-}
-
-TEST(the_code_has_its_registers_and_the_caller_keeps_its_own)
-{
-	const struct sandbox box = sandbox_new();
-	struct utile_run_attr run = with_patterns(box, errand_invert);
-	struct registers host = registers_to_raise(0), expected;
-	struct utile_arm64_regs before;
-
-	run.regs.x[REG_SYSCALL] = ~SYS_errand_done;
-	before = run.regs;
-	host.core[0] = PR_UTILE;
-	host.core[1] = UTILE_OP_RUN;
-	host.core[2] = box.id;
-	host.core[3] = (uintptr_t)&run;
-	host.core[4] = sizeof(run);
-	host.core[REG_SYSCALL] = SYS_prctl;
-	expected = host;
-	expected.core[0] = UTILE_EXIT_SYSCALL;
-
-	syscall_with(&host);
-	CHECK_EQ(memcmp(&host, &expected, sizeof(host)), 0);
-	check_inverted(&before, &run.regs);
 }
 
 TEST(the_code_reads_the_state_that_it_is_given)
@@ -184,35 +141,4 @@ TEST(a_pc_that_is_no_instruction_ends_the_run)
 	CHECK_FAULTS(box, 0, ERRAND_JUMP(KERNEL_ADDRESS));
 	CHECK_FAULTS(box, 0, ERRAND_JUMP(code + BEYOND_ADDRESSES));
 	CHECK_RETURNS(box, 0, ERRAND_JUMP(code), 0);
-}
-
-static void yield(void)
-{
-	sched_yield();
-}
-
-/* Floating-point state is switched lazily, so it must follow the thread from CPU to CPU. */
-TEST(registers_survive_preemption_and_migration)
-{
-	struct visit visit = visit_that_counts();
-	const struct utile_run_attr patterns = with_patterns(visit.box, errand_count);
-	cpu_set_t one;
-
-	memcpy(visit.run.regs.v, patterns.regs.v, sizeof(patterns.regs.v));
-	visit.run.regs.tls = SOME_TLS;
-	visit.run.regs.fpcr = SOME_FPCR;
-	handle_with(SIGUSR1, 0, yield);
-	visit_begin(&visit);
-	for (int cpu = 0; cpu < NR_CPUS; cpu++) {
-		pin_to_cpu(cpu);
-		CHECK_OK(sched_getaffinity(0, sizeof(one), &one));
-		CHECK_OK(sched_setaffinity(visit.peer->tid, sizeof(one), &one));
-		await_count(visit.box);
-		call_with_simd(registers_to_raise(0).simd, yield);
-	}
-	CHECK_OK(tgkill(getpid(), visit.peer->tid, SIGUSR1));
-	CHECK_EQ(peer_wait(visit.peer), UTILE_EXIT_INTERRUPT);
-	CHECK_EQ(memcmp(visit.run.regs.v, patterns.regs.v, sizeof(patterns.regs.v)), 0);
-	CHECK_EQ(visit.run.regs.tls, SOME_TLS);
-	CHECK_EQ(visit.run.regs.fpcr, SOME_FPCR);
 }

@@ -31,6 +31,11 @@ void check_no_reach(struct sandbox box, int shared, unsigned char *page);
 		CHECK_EQ((int)REG((run)->regs, 0), value);                                            \
 	} while (0)
 
+/* The architecture's. A different value in every register, and a system call that is refused. */
+struct utile_run_attr with_patterns(struct sandbox box, const unsigned char *code);
+/* The same. What errand_invert has made of those. */
+void check_inverted(const struct utile_regs *before, const struct utile_regs *after);
+
 /* One run by another thread. peer_wait() gives its result. */
 struct visit {
 	struct sandbox box;
