@@ -15,7 +15,7 @@
  * - It may leave a tile closed, or close it at any time, because the thread's
  *   next access faults and asks again.
  * - Its addresses are in a VMA from utile_install_vma(), and the architecture
- *   sends every fault there to utile_handle_fault().
+ *   sends every fault there to policy/fault.c.
  * - No aligned 32 KB has memory of two tiles. libutile relies on that to find the
  *   tile that an address is in.
  */
@@ -64,8 +64,9 @@ void utile_hw_expel(struct utile_space *space, struct utile_hold *hold);
 
 /* Before the caller's first call of a gate or sandbox. Needs the mutex, and not the lock. */
 int utile_hw_prepare_calls(struct utile_space *space);
-/* Closes or opens ordinary memory for the caller, as utile_arch_is_confined() then says. */
-void utile_hw_confine(bool confined);
+/* Closes ordinary memory for the caller, as utile_arch_is_confined() then says, and narrows. */
+void utile_hw_confine(struct utile_space *space);
+void utile_hw_unconfine(void);
 
 /* The number that securityfs shows, or -1 for none. */
 int utile_hw_domain(const struct utile_tile *tile);

@@ -197,4 +197,5 @@ void utile_arch_stop_root(struct utile_root *root)
 
 	guard(raw_spinlock_irqsave)(&root->all->lock);
 	list_del(&root->link);
+	utile_model_check_stopped(root);
 }

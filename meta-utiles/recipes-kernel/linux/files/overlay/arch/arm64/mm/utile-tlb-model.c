@@ -258,6 +258,14 @@ void utile_model_check_synced(const struct utile_roots *all)
 				fail("reach what is revoked", c);
 }
 
+void utile_model_check_stopped(const struct utile_root *root)
+{
+	unsigned int index;
+
+	for_each_clear_bit(index, root->all->arenas, PTRS_PER_PGD)
+		WARN_ONCE(pgd_val(root->table[index]), "utile: a stopped root has a copy\n");
+}
+
 void utile_model_check_leaves(const void *leaves, bool freed)
 {
 	struct pair *pair;

@@ -94,9 +94,9 @@ static inline int utile_hw_prepare_calls(struct utile_space *space)
 	return 0;
 }
 
-static inline void utile_hw_confine(bool confined)
+static inline void utile_hw_unconfine(void)
 {
-	utile_arch_confine(confined);
+	utile_arch_confine(false);
 }
 
 static inline bool utile_hw_owns(struct mm_struct *mm, unsigned long addr)

@@ -59,6 +59,12 @@ void utile_hw_narrow_self(struct utile_space *space)
 	}
 }
 
+void utile_hw_confine(struct utile_space *space)
+{
+	utile_arch_confine(true);
+	utile_hw_narrow_self(space);
+}
+
 /* The return from the interrupt reloads the thread's domains. */
 static void reload_domains(void *unused)
 {

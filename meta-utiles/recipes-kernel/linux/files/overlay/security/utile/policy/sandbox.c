@@ -99,8 +99,7 @@ static int confine(struct utile_space *space, int id, int shared)
 	thread->shared = shared;
 	thread->call->stack = 0;
 	utile_begin_call(thread->call, hold);
-	utile_hw_confine(true);
-	utile_hw_narrow_self(space);
+	utile_hw_confine(space);
 	utile_hw_enter(space, hold);
 	spin_unlock(&space->lock);
 	return 0;
@@ -153,7 +152,7 @@ void utile_leave_sandbox(struct utile_call *call, int reason)
 			call->hold->inside = 0;
 			utile_hw_close(call->hold);
 		}
-		utile_hw_confine(false);
+		utile_hw_unconfine();
 	}
 
 	utile_arch_switch_registers(&call->run.regs, &call->caller);

@@ -12,9 +12,9 @@
 #include "core/account.h"
 #include "tables/alloc.h"
 
-static void *alloc_table(struct utile_space *space)
+static void *alloc_table(struct utile_space *space, gfp_t gfp)
 {
-	void *table = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	void *table = (void *)get_zeroed_page(gfp | __GFP_ACCOUNT);
 
 	if (!table)
 		return NULL;
@@ -34,14 +34,9 @@ static void free_table(struct utile_space *space, void *table)
 	}
 }
 
-static unsigned long count_slots(const struct utile_region *region)
-{
-	return (region->end - region->start) / UTILE_SLOT_SIZE;
-}
-
 int utile_alloc_leaves(struct utile_space *space, struct utile_region *draft)
 {
-	unsigned long i, count = count_slots(draft);
+	unsigned long i, count = utile_count_slots(draft);
 
 	if (utile_charge(space->account, count * PAGE_SIZE))
 		return -ENOMEM;
@@ -54,7 +49,8 @@ int utile_alloc_leaves(struct utile_space *space, struct utile_region *draft)
 	}
 
 	for (i = 0; i < count; i++) {
-		draft->hw.leaves[i] = fatal_signal_pending(current) ? NULL : alloc_table(space);
+		draft->hw.leaves[i] =
+			fatal_signal_pending(current) ? NULL : alloc_table(space, GFP_KERNEL);
 		if (!draft->hw.leaves[i]) {
 			utile_free_leaves(space, draft);
 			return -ENOMEM;
@@ -66,7 +62,7 @@ int utile_alloc_leaves(struct utile_space *space, struct utile_region *draft)
 
 void utile_free_leaves(struct utile_space *space, const struct utile_region *region)
 {
-	unsigned long i, count = count_slots(region);
+	unsigned long i, count = utile_count_slots(region);
 
 	for (i = 0; i < count; i++) {
 		if (region->hw.leaves[i])
@@ -88,24 +84,24 @@ bool utile_has_tables(const struct utile_root *root, const struct utile_region *
 	return true;
 }
 
-static int add_root(struct utile_space *space)
+/* No other thread looks at a root until one of its holds is open. */
+static int add_root(struct utile_space *space, gfp_t gfp)
 {
 	pgd_t *table;
 
-	lockdep_assert_held(&space->mutex);
 	if (utile_arch_root(current))
 		return 0;
 
-	table = utile_arch_prepare_mm(space->mm) ? NULL : alloc_table(space);
+	table = alloc_table(space, gfp);
 	if (!table)
 		return -ENOMEM;
 
-	guard(spinlock)(&space->lock);
 	utile_arch_start_root(&utile_thread(current)->hw.root, table);
 	return 0;
 }
 
-static int add_middle_tables(struct utile_space *space, const struct utile_region *region)
+static int add_middle_tables(struct utile_space *space, const struct utile_region *region,
+			     gfp_t gfp)
 {
 	struct utile_root *root = utile_arch_root(current);
 	unsigned long addr;
@@ -115,7 +111,7 @@ static int add_middle_tables(struct utile_space *space, const struct utile_regio
 		if (utile_arch_middle_table(root, addr))
 			continue;
 
-		table = alloc_table(space);
+		table = alloc_table(space, gfp);
 		if (!table)
 			return -ENOMEM;
 		utile_arch_add_middle_table(root, addr, table);
@@ -123,20 +119,25 @@ static int add_middle_tables(struct utile_space *space, const struct utile_regio
 	return 0;
 }
 
+int utile_add_tables(struct utile_space *space, const struct utile_tile *tile, gfp_t gfp)
+{
+	struct utile_region *region;
+	int err = add_root(space, gfp);
+
+	list_for_each_entry(region, &tile->regions, link)
+		err = err ?: add_middle_tables(space, region, gfp);
+	return err;
+}
+
 /* Closing ordinary memory takes a root, and cannot fail. */
 int utile_hw_prepare_calls(struct utile_space *space)
 {
-	return add_root(space);
+	return utile_arch_prepare_mm(space->mm) ?: add_root(space, GFP_KERNEL);
 }
 
 int utile_hw_admit(struct utile_space *space, struct utile_hold *hold, unsigned int access)
 {
-	struct utile_region *region;
-	int err = add_root(space);
-
-	list_for_each_entry(region, &hold->tile->regions, link)
-		err = err ?: add_middle_tables(space, region);
-	return err;
+	return utile_add_tables(space, hold->tile, GFP_KERNEL);
 }
 
 void utile_hw_exit_thread(struct utile_space *space, struct task_struct *task)

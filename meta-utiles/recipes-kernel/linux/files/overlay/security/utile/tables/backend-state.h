@@ -25,16 +25,36 @@ struct utile_hw_space {
 	struct maple_tree slots;
 };
 
-struct utile_hw_tile {};
+/**
+ * struct utile_slot - all that a lock or an unlock needs to know of a slot
+ * @next: the tile's next, in any of its regions; under the space's lock
+ * @addr: constant
+ * @descriptor: what links it with all access; constant
+ */
+struct utile_slot {
+	struct utile_slot *next;
+	unsigned long addr;
+	pmdval_t descriptor;
+};
+
+/**
+ * struct utile_hw_tile - the slots of a tile
+ * @slots: the first, or NULL; under the space's lock
+ */
+struct utile_hw_tile {
+	struct utile_slot *slots;
+};
 
 /**
  * struct utile_hw_region - a run of whole slots
  * @leaves: the last-level table of each, which mm->pgd never links; constant
  * @mm: constant
+ * @slots: an array; constant
  */
 struct utile_hw_region {
 	pte_t **leaves;
 	struct mm_struct *mm;
+	struct utile_slot *slots;
 };
 
 /**
@@ -65,19 +85,17 @@ struct utile_hw_thread {
  * struct utile_hw_hold - how a thread opens a tile
  * @link: in the thread's open holds, while every slot of the tile is linked
  * @step: the opening
- * @entry: if the tile is known to have one slot, where it goes; otherwise NULL
- * @descriptor: what goes there
- * @addr: that slot
- * @access: what @step and @descriptor are for
+ * @table: the thread's middle table, if the tile is known to lie in one; otherwise NULL
+ * @limits: what each descriptor takes away
+ * @access: what @step and @limits are for
  *
  * Under the space's lock.
  */
 struct utile_hw_hold {
 	struct hlist_node link;
 	struct utile_step step;
-	pmd_t *entry;
-	pmd_t descriptor;
-	unsigned long addr;
+	pmd_t *table;
+	pmdval_t limits;
 	u8 access;
 };
 

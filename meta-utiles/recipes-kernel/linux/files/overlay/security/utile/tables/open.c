@@ -17,21 +17,24 @@
 static void link_region(struct utile_hold *hold, const struct utile_region *region)
 {
 	struct utile_root *root = &utile_thread_of(hold)->root;
-	unsigned long addr;
+	const struct utile_slot *slot;
 
-	utile_for_each_slot(addr, region)
-		utile_arch_link(root, utile_slot_entry(root, addr), addr,
-				utile_arch_descriptor(utile_leaves(region, addr), hold->hw.access));
+	utile_for_each_slot(slot, region)
+		utile_link_slot(hold, utile_arch_middle_table(root, slot->addr), slot,
+				hold->hw.limits);
 }
 
 static void unlink_region(struct utile_hold *hold, const struct utile_region *region)
 {
 	struct utile_root *root = &utile_thread_of(hold)->root;
-	unsigned long addr;
+	const struct utile_slot *slot;
 
-	utile_for_each_slot(addr, region)
-		if (utile_arch_middle_table(root, addr))
-			utile_arch_unlink(root, utile_slot_entry(root, addr));
+	utile_for_each_slot(slot, region) {
+		pmd_t *table = utile_arch_middle_table(root, slot->addr);
+
+		if (table)
+			utile_arch_unlink(root, table + pmd_index(slot->addr));
+	}
 }
 
 static void unlink_tile(struct utile_hold *hold)
@@ -47,21 +50,20 @@ static void unlink_tile(struct utile_hold *hold)
 static void forget_opening(struct utile_hold *hold)
 {
 	hold->hw.step.from = 0;
-	hold->hw.entry = NULL;
+	hold->hw.table = NULL;
 }
 
 /* For the inline paths. */
-static void note_single_slot(struct utile_hold *hold)
+static void note_single_table(struct utile_hold *hold)
 {
-	struct list_head *regions = &hold->tile->regions;
-	struct utile_region *region = list_first_entry(regions, struct utile_region, link);
+	unsigned long addr = hold->tile->hw.slots->addr;
+	struct utile_region *region;
 
-	if (!list_is_singular(regions) || region->end - region->start != UTILE_SLOT_SIZE)
-		return;
-
-	hold->hw.addr = region->start;
-	hold->hw.entry = utile_slot_entry(&utile_thread_of(hold)->root, region->start);
-	hold->hw.descriptor = pmdp_get(hold->hw.entry);
+	list_for_each_entry(region, &hold->tile->regions, link)
+		if (pgd_index(region->start) != pgd_index(addr) ||
+		    pgd_index(region->end - 1) != pgd_index(addr))
+			return;
+	hold->hw.table = utile_arch_middle_table(&utile_thread_of(hold)->root, addr);
 }
 
 bool utile_open_any(struct utile_hold *hold, unsigned int access)
@@ -85,6 +87,7 @@ bool utile_open_any(struct utile_hold *hold, unsigned int access)
 	if (hold->hw.access != access)
 		forget_opening(hold);
 	hold->hw.access = access;
+	hold->hw.limits = utile_arch_limits(access);
 
 	preempt_disable_nested();
 	utile_begin_open(thread, hold);
@@ -94,7 +97,7 @@ bool utile_open_any(struct utile_hold *hold, unsigned int access)
 	utile_model_check_cpu();
 	preempt_enable_nested();
 
-	note_single_slot(hold);
+	note_single_table(hold);
 	return true;
 }
 
@@ -196,26 +199,30 @@ void utile_hw_expel(struct utile_space *space, struct utile_hold *hold)
 }
 
 /* While the flag is clear, a fault in an interrupt may copy an entry into the root. */
-void utile_hw_confine(bool confined)
+void utile_hw_confine(struct utile_space *space)
 {
 	struct utile_hw_thread *thread = &utile_thread(current)->hw;
 	struct utile_root *root = &thread->root;
 
-	if (confined) {
-		WRITE_ONCE(current_thread_info()->utile_confined, true);
-		/* First, so that a private stack and heap close in order, and keep their tags. */
-		utile_hw_narrow_self(utile_current_space());
-	}
+	WRITE_ONCE(current_thread_info()->utile_confined, true);
+	/* First, so that a private stack and heap close in order, and keep their tags. */
+	utile_hw_narrow_self(space);
 
 	preempt_disable_nested();
-	if (confined) {
-		utile_arch_hide_ordinary(root);
-		utile_settle_on(root, utile_step_forward(&thread->confinement, root->tag));
-	} else {
-		utile_arch_use_tag(root, utile_step_back(&thread->confinement, root->tag));
-		WRITE_ONCE(current_thread_info()->utile_confined, false);
-		utile_arch_show_ordinary(root);
-	}
+	utile_arch_hide_ordinary(root);
+	utile_settle_on(root, utile_step_forward(&thread->confinement, root->tag));
+	preempt_enable_nested();
+}
+
+void utile_hw_unconfine(void)
+{
+	struct utile_hw_thread *thread = &utile_thread(current)->hw;
+	struct utile_root *root = &thread->root;
+
+	preempt_disable_nested();
+	utile_arch_use_tag(root, utile_step_back(&thread->confinement, root->tag));
+	WRITE_ONCE(current_thread_info()->utile_confined, false);
+	utile_arch_show_ordinary(root);
 	preempt_enable_nested();
 }
 
@@ -233,7 +240,25 @@ bool utile_hw_reopen(struct utile_space *space, struct utile_hold *hold, unsigne
 {
 	if (utile_is_open(hold) && (hold->hw.access & access))
 		return false;
-	return (utile_usable(hold) & access) && utile_hw_open_at_fault(space, hold);
+	if (!(utile_usable(hold) & access))
+		return false;
+
+	/* Or a thread's first access would wait for the mutex. A tracer may be in the allocator. */
+	if (!pagefault_disabled() && utile_add_tables(space, hold->tile, GFP_NOWAIT))
+		return false;
+	return utile_hw_open_at_fault(space, hold);
+}
+
+static void chain_slots(struct utile_tile *tile)
+{
+	struct utile_slot **next = &tile->hw.slots;
+	struct utile_region *region;
+
+	list_for_each_entry(region, &tile->regions, link) {
+		*next = region->hw.slots;
+		next = &region->hw.slots[utile_count_slots(region) - 1].next;
+	}
+	*next = NULL;
 }
 
 /* A tag that names the tile as open covers its new slots too. */
@@ -241,8 +266,9 @@ void utile_hw_attach(struct utile_space *space, struct utile_region *region)
 {
 	struct utile_hold *hold;
 
+	chain_slots(region->tile);
 	hlist_for_each_entry(hold, &region->tile->holds, link) {
-		hold->hw.entry = NULL;
+		hold->hw.table = NULL;
 		if (utile_is_open(hold) && utile_has_tables(&utile_thread_of(hold)->root, region))
 			link_region(hold, region);
 		else
@@ -256,8 +282,9 @@ void utile_hw_detach(struct utile_space *space, struct utile_region *region)
 {
 	struct utile_hold *hold;
 
+	chain_slots(region->tile);
 	hlist_for_each_entry(hold, &region->tile->holds, link) {
-		hold->hw.entry = NULL;
+		hold->hw.table = NULL;
 		if (utile_is_open(hold))
 			unlink_region(hold, region);
 	}

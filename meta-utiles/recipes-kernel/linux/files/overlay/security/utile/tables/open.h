@@ -48,21 +48,35 @@ static __always_inline void utile_settle_on(struct utile_root *root, u64 tag)
 	utile_model_check_cpu();
 }
 
+/* @table is the middle table for @slot, in the root of the thread of @hold. */
+static __always_inline void utile_link_slot(struct utile_hold *hold, pmd_t *table,
+					    const struct utile_slot *slot, pmdval_t limits)
+{
+	utile_arch_link(&utile_thread_of(hold)->root, table + pmd_index(slot->addr), slot->addr,
+			__pmd(slot->descriptor | limits));
+}
+
 bool utile_open_any(struct utile_hold *hold, unsigned int access);
 void utile_close_any(struct utile_hold *hold);
 
 /* Gives the caller exactly @access, unless its tables are missing. */
 static __always_inline bool utile_open(struct utile_hold *hold, unsigned int access)
 {
-	struct utile_hw_thread *thread = utile_thread_of(hold);
+	pmd_t *table = hold->hw.table;
+	const struct utile_slot *slot;
+	pmdval_t limits;
 
-	if (unlikely(!hold->hw.entry || hold->hw.access != access || utile_is_open(hold) ||
+	if (unlikely(!table || hold->hw.access != access || utile_is_open(hold) ||
 		     !hold->tile->prot))
 		return utile_open_any(hold, access);
 
+	slot = hold->tile->hw.slots;
+	limits = hold->hw.limits;
 	preempt_disable_nested();
-	utile_begin_open(thread, hold);
-	utile_arch_link(&thread->root, hold->hw.entry, hold->hw.addr, hold->hw.descriptor);
+	utile_begin_open(utile_thread_of(hold), hold);
+	do {
+		utile_link_slot(hold, table, slot, limits);
+	} while ((slot = slot->next));
 	dsb(nshst);
 	utile_model_check_cpu();
 	preempt_enable_nested();
@@ -72,15 +86,19 @@ static __always_inline bool utile_open(struct utile_hold *hold, unsigned int acc
 static __always_inline void utile_close(struct utile_hold *hold)
 {
 	struct utile_root *root = &utile_thread_of(hold)->root;
+	const struct utile_slot *slot = hold->tile->hw.slots;
+	pmd_t *table = hold->hw.table;
 
-	if (unlikely(!hold->hw.entry || !utile_is_open(hold))) {
+	if (unlikely(!table || !utile_is_open(hold))) {
 		utile_close_any(hold);
 		return;
 	}
 
 	preempt_disable_nested();
 	hlist_del_init(&hold->hw.link);
-	utile_arch_unlink(root, hold->hw.entry);
+	do {
+		utile_arch_unlink(root, table + pmd_index(slot->addr));
+	} while ((slot = slot->next));
 	utile_settle_on(root, utile_step_back(&hold->hw.step, root->tag));
 	preempt_enable_nested();
 }

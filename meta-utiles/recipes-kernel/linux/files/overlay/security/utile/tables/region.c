@@ -10,6 +10,7 @@
 #include <linux/utile.h>
 
 #include "backend.h"
+#include "core/account.h"
 #include "core/vma.h"
 #include "tables/alloc.h"
 
@@ -58,6 +59,29 @@ static int add_arenas(struct mm_struct *mm, const struct utile_region *draft)
 	return err;
 }
 
+static size_t slots_size(const struct utile_region *region)
+{
+	return utile_count_slots(region) * sizeof(struct utile_slot);
+}
+
+static int describe_slots(struct utile_space *space, struct utile_region *draft)
+{
+	unsigned long addr = draft->start;
+	struct utile_slot *slot;
+
+	draft->hw.slots = utile_alloc(space->account, slots_size(draft));
+	if (!draft->hw.slots)
+		return -ENOMEM;
+
+	utile_for_each_slot(slot, draft) {
+		slot->next = slot + 1;
+		slot->addr = addr;
+		slot->descriptor = utile_arch_descriptor(utile_leaves(draft, addr));
+		addr += UTILE_SLOT_SIZE;
+	}
+	return 0;
+}
+
 static int take_slots(struct utile_space *space, struct utile_region *draft, unsigned long start,
 		      unsigned long size)
 {
@@ -77,7 +101,7 @@ static int take_slots(struct utile_space *space, struct utile_region *draft, uns
 		return err;
 	}
 
-	err = add_arenas(space->mm, draft);
+	err = describe_slots(space, draft) ?: add_arenas(space->mm, draft);
 	if (err)
 		utile_hw_release(space, draft);
 	return err;
@@ -156,6 +180,8 @@ int utile_hw_reserve_copy(struct utile_space *space, struct utile_region *draft,
 
 void utile_hw_release(struct utile_space *space, const struct utile_region *region)
 {
+	if (region->hw.slots)
+		utile_free(space->account, region->hw.slots, slots_size(region));
 	utile_free_leaves(space, region);
 	/* If this runs out of memory, the addresses stay out of use. */
 	mtree_erase(&space->hw.slots, slot_number(region->start));

@@ -114,12 +114,18 @@ void utile_arch_add_middle_table(struct utile_root *root, unsigned long addr, pm
 /* APTable[1]. APTable[0] would not do to close a slot, as futexes use privileged accesses. */
 #define UTILE_TABLE_RDONLY	BIT_ULL(62)
 
-/* What links @leaves with at most @access, which includes reading. */
-static inline pmd_t utile_arch_descriptor(const pte_t *leaves, unsigned int access)
+/* What links @leaves, once utile_arch_limits() are added. */
+static inline pmdval_t utile_arch_descriptor(const pte_t *leaves)
 {
-	return __pmd(__phys_to_pmd_val(virt_to_phys(leaves)) | PMD_TYPE_TABLE | PMD_TABLE_AF |
-		     PMD_TABLE_PXN | (access & UTILE_WRITE ? 0 : UTILE_TABLE_RDONLY) |
-		     (access & UTILE_EXEC ? 0 : PMD_TABLE_UXN));
+	return __phys_to_pmd_val(virt_to_phys(leaves)) | PMD_TYPE_TABLE | PMD_TABLE_AF |
+	       PMD_TABLE_PXN;
+}
+
+/* The bits of a descriptor that allow at most @access, which includes reading. */
+static inline pmdval_t utile_arch_limits(unsigned int access)
+{
+	return (access & UTILE_WRITE ? 0 : UTILE_TABLE_RDONLY) |
+	       (access & UTILE_EXEC ? 0 : PMD_TABLE_UXN);
 }
 
 /* @entry is for the slot at @addr in @root. The caller has the barriers. */

@@ -53,6 +53,8 @@ UTILE_MODEL_HOOK(flush_range, unsigned long start, unsigned long end, bool last_
 UTILE_MODEL_HOOK(check_cpu, void);
 /* Nothing that was taken from these roots awaits a flush. */
 UTILE_MODEL_HOOK(check_synced, const struct utile_roots *all);
+/* @root has left the list, where nothing keeps its copies in step, and so has none. */
+UTILE_MODEL_HOOK(check_stopped, const struct utile_root *root);
 /* No TLB has an old entry of @leaves or, if that table is @freed, the way to it. */
 UTILE_MODEL_HOOK(check_leaves, const void *leaves, bool freed);
 
