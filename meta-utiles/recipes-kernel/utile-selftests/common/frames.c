@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "support/gate.h"
 #include "support/handler.h"
 #include "support/policy.h"
 
@@ -555,4 +556,28 @@ TEST(alternate_stack_may_be_private)
 	in_handler(SIGUSR1, SA_SIGINFO | SA_ONSTACK, check_only_own_stack_is_open);
 	CHECK(original);
 	CHECK_READS(tile);
+}
+
+static uintptr_t last_fault;
+
+static void note_last_fault(void)
+{
+	last_fault = handler_context->uc_mcontext.fault_address;
+}
+
+/* The address may depend on the gate's secret. */
+TEST(fault_of_a_gate_is_not_in_the_next_frame)
+{
+	const struct tile gate = tile_new(PAGE, PROT_RW);
+	unsigned char *hole = map_ordinary(PAGE);
+
+	CHECK_OK(mprotect(hole, PAGE, PROT_NONE));
+	CHECK_NO_READ(hole);
+	in_handler(SIGUSR1, SA_SIGINFO, note_last_fault);
+	CHECK_EQ(last_fault, (uintptr_t)hole);
+
+	CHECK_OK(gate_seal(gate.id, gate.mem));
+	CHECK_ERRNO(gate_errand(gate.id, ERRAND(load, hole + 1)), EFAULT);
+	in_handler(SIGUSR1, SA_SIGINFO, note_last_fault);
+	CHECK_EQ(last_fault, 0);
 }

@@ -77,6 +77,26 @@ TEST(tile_across_several_slots)
 	check_whole_tile_follows(tile, places);
 }
 
+/* A repeated unlock takes a short cut, which must follow the mappings that are added. */
+TEST(repeated_brackets_cover_every_slot)
+{
+	const struct tile tile = tile_with_secret();
+	unsigned char *places[3] = { tile.mem };
+
+	for (size_t count = 1; count <= ARRAY_SIZE(places); count++) {
+		if (count > 1)
+			places[count - 1] = tile_map(tile.id, NULL, 3 * SLOT_SIZE / 2, PROT_RW);
+		for (int round = 0; round < 6; round++) {
+			(round % 2 ? tile_unlock : tile_lock)(tile);
+			for (size_t i = 0; i < count; i++) {
+				CHECK_EQ(kernel_can_write(places[i]), round % 2);
+				if (i > 0)
+					CHECK_EQ(kernel_can_write(places[i] + SLOT_SIZE), round % 2);
+			}
+		}
+	}
+}
+
 TEST(mapping_that_is_added_while_others_have_the_tile_open)
 {
 	const struct tile tile = tile_with_secret();

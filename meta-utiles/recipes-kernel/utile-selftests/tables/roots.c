@@ -4,9 +4,12 @@
  * entries. Whatever happens to ordinary memory, those copies must follow.
  */
 #include <linux/futex.h>
+#include <linux/perf_event.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 #include "support/child.h"
+#include "support/handler.h"
 #include "support/policy.h"
 #include "support/sandbox.h"
 #include "tables.h"
@@ -268,4 +271,88 @@ TEST(root_of_a_sandbox_gets_no_ordinary_entry)
 		CHECK_EQ(sandbox_errand(box, 0, ERRAND_SYSCALL(SYS_write, file, box.data, 1)), 1);
 	}
 	CHECK_EQ(lseek(file, 0, SEEK_END), ARRAY_SIZE(places));
+}
+
+/* Each sample reads the host's stack from an interrupt, which faults if the root has lost it. */
+TEST_ROOT(interrupt_brings_no_ordinary_entry_into_a_sandbox)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = MILLISECOND / 2,
+		.sample_type = PERF_SAMPLE_STACK_USER,
+		.sample_stack_user = 8,
+	};
+	const struct sandbox box = sandbox_new();
+	const unsigned char local = 0;
+
+	need_file("/proc/sys/kernel/perf_event_paranoid");
+	test_set_knob(KNOB("allow_debug"), 1);
+	const int fd = SYS(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	const volatile struct perf_event_mmap_page *ring =
+		mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, fd, 0);
+
+	CHECK(fd >= 0 && ring != MAP_FAILED);
+	/* A sample takes 32 bytes. */
+	while (ring->data_head < 2000 * 32)
+		CHECK_ERRNO(sandbox_errand(box, 0, ERRAND(load, &local)), EFAULT);
+}
+
+/* The copy must not pass for a table of the thread's. The debug kernel warns of any that stays. */
+TEST(thread_exits_after_a_copied_entry_has_become_an_arena)
+{
+	set_up();
+	unsigned char *below = reserved_for(tile).start - ENTRY_SIZE;
+
+	map_entry(below, 7);
+	check_both_read(below, 7);
+	CHECK_OK(munmap(below, ENTRY_SIZE));
+	const struct tile stack = stack_new(2 * ENTRY_SIZE);
+
+	CHECK(stack.mem < below && stack.mem + stack.len > below);
+	CHECK(kernel_can_write(below));
+	peer_stop(peer);
+	CHECK(kernel_can_write(below));
+	CHECK(tile_is_intact(tile));
+}
+
+static int keep_the_mutex_busy(void *large)
+{
+	for (int round = 0; !is_done; round++)
+		CHECK_OK(TILE_OP(PROTECT, *(int *)large, round % 2 ? PROT_RW : PROT_READ));
+	return 0;
+}
+
+static int sleeps_in_a_load(void *addr)
+{
+	struct rusage before, after;
+
+	CHECK_OK(getrusage(RUSAGE_THREAD, &before));
+	CHECK_EQ(*(volatile unsigned char *)addr, tile_byte(tile));
+	CHECK_OK(getrusage(RUSAGE_THREAD, &after));
+	return after.ru_nvcsw != before.ru_nvcsw;
+}
+
+/* On one CPU, the reader nearly always takes over from a thread that holds the mutex. */
+TEST(first_access_of_a_thread_does_not_wait_for_the_mutex)
+{
+	struct tile large = tile_new(256 * PAGE, PROT_RW);
+	struct peer *readers[8];
+
+	pin_to_cpu(0);
+	tile = tile_with_secret();
+	tile_fill(large);
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		readers[i] = peer_with(tile, UTILE_READ);
+	peer = peer_start();
+	CHECK_OK(CAP_OP(GRANT, large.id, RIGHTS_ALL, peer->tid));
+	CHECK_OK(AS(peer, TILE_OP(UNLOCK, large.id)));
+	peer_post(peer, keep_the_mutex_busy, &large.id);
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		usleep(2000);
+		CHECK(!peer_run(readers[i], sleeps_in_a_load, tile.mem));
+	}
+	is_done = true;
+	peer_wait(peer);
 }

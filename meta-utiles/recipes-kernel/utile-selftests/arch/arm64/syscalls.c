@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "common/syscalls/states.h"
+#include "support/gate.h"
 #include "support/reader.h"
 #include "support/sandbox.h"
 
@@ -92,6 +93,16 @@ TEST(tagged_address_does_not_lead_out_of_a_sandbox)
 	CHECK_EQ(sandbox_errand(box, 0, ERRAND(store, tagged(box.data), 7)), 0);
 	CHECK_EQ(sandbox_word(box), 7);
 	CHECK_EQ(sandbox_errand(box, 0, ERRAND_SYSCALL(SYS_getrandom, tagged(box.data), 16)), 16);
+}
+
+TEST(tagged_buffer_does_not_lead_into_a_gate)
+{
+	const struct tile gate = tile_new(PAGE, PROT_RW);
+
+	CHECK_OK(gate_seal(gate.id, gate.mem));
+	CHECK_OK(gate_errand(gate.id, ERRAND(return, 0)));
+	CHECK_ERRNO(TILE_OP(CALL, gate.id, gate.mem, 1), EINVAL);
+	CHECK_ERRNO(TILE_OP(CALL, gate.id, tagged(gate.mem), 1), EINVAL);
 }
 
 TEST_ROOT(tagged_violation_is_recorded_against_its_tile)
