@@ -21,7 +21,7 @@ _UAPI_HEADERS = sorted(layout.UAPI.glob("linux/*.h"))
 
 def files(recipe: str) -> list[Path]:
     """Returns what the recipe lists of the project."""
-    return listed(layout.LIBUTILE / "libutile.inc", layout.LIBUTILE / f"{recipe}_0.1.0.bb")
+    return listed(layout.LIBUTILE / "libutile.inc", layout.LIBUTILE / f"{recipe}_git.bb")
 
 
 def part(recipe: str, needs: Sequence[Build] = ()) -> Meson:
@@ -54,7 +54,7 @@ KERNEL_TESTS = Meson(
     layout.KERNEL_TESTS,
     TIME64_OPTIONS,
     needs=[LIBRARY, testlib.LIBRARY],
-    sources=listed(layout.KERNEL_TESTS / "utile-selftests_0.1.0.bb"),
+    sources=listed(layout.KERNEL_TESTS / "utile-selftests_git.bb"),
     also=[layout.UAPI],
     description="the kernel's tests",
 )

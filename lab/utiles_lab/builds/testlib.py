@@ -12,7 +12,7 @@ LIBRARY = Meson(
     "utile-testlib",
     layout.TESTLIB,
     TIME64_OPTIONS,
-    sources=listed(_COMMON, layout.TESTLIB / "utile-testlib_0.1.0.bb"),
+    sources=listed(_COMMON, layout.TESTLIB / "utile-testlib_git.bb"),
 )
 # Built against Debian's libcrypto, it links with that and with the layer's, which is newer.
 CENSUS = Meson(
@@ -20,5 +20,5 @@ CENSUS = Meson(
     layout.TESTLIB,
     ["-Dcensus=true", *TIME64_OPTIONS],
     needs=[archive.Packages("libssl-dev")],
-    sources=listed(_COMMON, layout.TESTLIB / "utile-census_0.1.0.bb"),
+    sources=listed(_COMMON, layout.TESTLIB / "utile-census_git.bb"),
 )

@@ -24,7 +24,7 @@ def builds(
 ) -> tuple[Meson, Meson]:
     """Returns a program of the project as the image has it, and as the host's tests run it."""
     name, option = f"utiles-{program}", f"-Dprograms={program}"
-    sources = listed(PROJECT / "program.inc", PROJECT / f"{name}_0.1.0.bb")
+    sources = listed(PROJECT / "program.inc", PROJECT / f"{name}_git.bb")
     needs = [*needs, testlib.LIBRARY, archive.Packages(*headers)]
     service = Meson(name, PROJECT, [option, "-Dtests=true", *TIME64_OPTIONS], needs, sources)
     native = Meson(f"{name}-native", PROJECT, [option, *_SANITIZE], on_host, sources)

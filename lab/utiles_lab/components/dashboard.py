@@ -46,7 +46,7 @@ def _python(*, for_tests: bool) -> list[str | Path]:
         step = cache.step("dashboard", "installing the dashboard")
         step.run([python, *pip, into, PROJECT], env=os.environ)
 
-    files = [PROJECT / "pyproject.toml", *sorted((PROJECT / "src").rglob("*"))]
+    files = [PROJECT / "pyproject.toml", PROJECT / "VERSION", *sorted((PROJECT / "src").rglob("*"))]
     sources = [
         (str(path.relative_to(PROJECT)), path.read_bytes())
         for path in files

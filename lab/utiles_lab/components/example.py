@@ -13,7 +13,7 @@ _RECIPES = layout.LAYER / "recipes-core/utiles-example"
 _PROJECT = _RECIPES / "utiles-example"
 _PTEST = "/usr/lib/utiles-example/ptest"
 
-_SETTINGS = _harden.settings(_RECIPES / "utiles-example_0.1.0.bb")
+_SETTINGS = _harden.settings(_RECIPES / "utiles-example_git.bb")
 _THREADS = bool(flags.thread_keys(_SETTINGS))
 
 PLAIN = Meson("utiles-example-plain", _PROJECT, ["-Dname=utiles-example-plain"])

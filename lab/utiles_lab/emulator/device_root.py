@@ -66,8 +66,7 @@ _LINKS = {
 
 
 def _image_version() -> str:
-    distro = (layout.LAYER / "conf/distro/utiles.conf").read_text()
-    return distro.partition('DISTRO_VERSION = "')[2].partition('"')[0] + "-lab"
+    return (layout.LAYER / "VERSION").read_text().strip() + "-lab"
 
 
 def _overlays() -> list[Path]:

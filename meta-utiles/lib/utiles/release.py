@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: MIT
-"""Names an image in its os-release file, where the collector finds it."""
+"""The release's version, and an image's in its os-release file, where the collector finds it."""
 
 import re
 from pathlib import Path
 
 # os-release(5) prefers lower case, but any of these needs no quotes.
 _VERSION = re.compile(r"[A-Za-z0-9._~^+-]{1,255}")
+
+
+def of_layer(layer: str) -> str:
+    return Path(layer, "VERSION").read_text().strip()
 
 
 def stamp(os_release: Path, name: str, version: str) -> None:

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 project('libutile', 'c',
-  version: '0.1.0',
+  version: files('VERSION'),
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: [

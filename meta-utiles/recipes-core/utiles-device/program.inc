@@ -12,10 +12,13 @@ CVE_PRODUCT = "${BPN}"
 
 DEPENDS += "curl"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 
 SRC_URI = "\
+    file://VERSION \
     file://meson.build \
     file://meson_options.txt \
     file://shared \

@@ -8,6 +8,8 @@ LIC_FILES_CHKSUM = "file://example.c;endline=1;md5=6ec41034e04432ee375d0e14fba59
 
 CVE_PRODUCT = "utiles-example"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 

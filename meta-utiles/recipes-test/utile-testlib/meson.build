@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 project('utile-testlib', 'c',
-  version: '0.1.0',
+  version: files('VERSION'),
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['buildtype=debugoptimized', 'c_std=gnu11', 'warning_level=2'],

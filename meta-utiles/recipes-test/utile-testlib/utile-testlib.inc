@@ -8,10 +8,13 @@ LIC_FILES_CHKSUM = "file://meson.build;endline=1;md5=b2dccaa94b3629a08bfb4f983ca
 
 CVE_PRODUCT = "${BPN}"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 
 SRC_URI = "\
+    file://VERSION \
     file://meson.build \
     file://meson_options.txt \
 "

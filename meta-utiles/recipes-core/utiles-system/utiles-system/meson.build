@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 project('utiles-system', 'c',
-  version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['buildtype=debugoptimized', 'warning_level=2'],

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 project('utiles-signer', 'c',
-  version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['buildtype=debugoptimized', 'c_std=gnu11', 'warning_level=2'],

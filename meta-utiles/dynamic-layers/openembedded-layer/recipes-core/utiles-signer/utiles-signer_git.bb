@@ -11,6 +11,8 @@ CVE_PRODUCT = "utiles-signer"
 
 DEPENDS = "libsodium libutile"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 

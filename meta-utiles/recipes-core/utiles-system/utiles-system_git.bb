@@ -12,6 +12,8 @@ CVE_PRODUCT = "utiles-system"
 
 DEPENDS = "openssl"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 

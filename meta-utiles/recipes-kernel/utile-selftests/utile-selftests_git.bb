@@ -12,6 +12,8 @@ CVE_PRODUCT = "utile-selftests"
 
 DEPENDS += "libutile utile-testlib"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 

@@ -12,6 +12,8 @@ CVE_PRODUCT = "openssl-tiles"
 
 DEPENDS += "libutile openssl utile-census utile-testlib"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 

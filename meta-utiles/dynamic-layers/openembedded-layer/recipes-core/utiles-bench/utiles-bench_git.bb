@@ -12,6 +12,8 @@ CVE_PRODUCT = "utiles-bench"
 
 DEPENDS = "libsodium libutile openssl p11-kit utile-census utile-testlib"
 
+PV = "${UTILES_VERSION}"
+
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext
 FILESEXTRAPATHS:prepend := "${THISDIR}:"
 
