@@ -6,11 +6,13 @@ import functools
 import os
 import resource
 import ssl
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -20,9 +22,10 @@ from utiles_dashboard import credentials, schema
 from utiles_dashboard.database import Database, count
 from utiles_dashboard.settings import Settings
 
-from . import fleet, load, seed
+from . import downloads, fleet, load, seed
 
 EVENTS_PER_S = 2000
+DOWNLOADS = 1000
 # Devices, and events in a report.
 FLEETS = {"SQLite": (1000, 20), "PostgreSQL": (10_000, 100)}
 PAGES = (
@@ -47,6 +50,10 @@ def _cpu_seconds(roots: Sequence[int]) -> float:
 
 def _p95(seconds: Sequence[float]) -> str:
     return f"{sorted(seconds)[-(-len(seconds) * 95 // 100) - 1] * 1000:,.0f}" if seconds else "-"
+
+
+def _median(seconds: Sequence[float]) -> str:
+    return f"{statistics.median(seconds) * 1000:,.1f}"
 
 
 def _row(*cells: object) -> str:
@@ -78,26 +85,43 @@ def _shake_hands(client: load.Client) -> None:
         client.request("GET", "/healthz", None, {})
 
 
-def _measure(
-    server: processes.Server,
-    cpu: Callable[[], float],
-    certificate: Path,
-    password: str,
-    args: argparse.Namespace,
-) -> Iterator[str]:
-    def each(action: Callable[[int], object], repeats: int) -> tuple[str, str]:
+@dataclass(frozen=True)
+class Subject:
+    """A running server."""
+
+    url: str
+    cpu: Callable[[], float]
+    settings: Settings
+    password: str
+
+    @functools.cached_property
+    def trust(self) -> ssl.SSLContext:
+        return ssl.create_default_context(cafile=self.settings.tls / "cert.pem")
+
+    def connect(self) -> load.Client:
+        return load.Client(self.url, self.trust)
+
+    def browse(self, paths: Sequence[str]) -> load.Browser:
+        browser = load.Browser(self.url, self.trust)
+        browser.sign_in("bench", self.password)
+        # A worker compiles each template when it first needs it.
+        for path in paths:
+            browser.time(path)
+        return browser
+
+    def each(self, action: Callable[[int], object], repeats: int) -> tuple[str, str]:
         action(0)
-        before, times = cpu(), []
+        before, times = self.cpu(), []
         for index in range(1, repeats + 1):
             start = time.perf_counter()
             action(index)
             times.append(time.perf_counter() - start)
-        return f"{(cpu() - before) / repeats * 1000:.1f}", _p95(times)
+        return f"{(self.cpu() - before) / repeats * 1000:.1f}", _p95(times)
 
-    trust = ssl.create_default_context(cafile=certificate)
-    connect = functools.partial(load.Client, server.url, trust)
+
+def _measure_reports(server: Subject, args: argparse.Namespace) -> Iterator[str]:
+    each, connect = server.each, server.connect
     devices, client = load.Devices(args.fleet), connect()
-    interval = devices.report(client, 1, 0)
     yield _heading("One request at a time", "Server CPU, ms", "p95, ms")
     for title, events in (("A state", 0), ("1 event", 1), ("20 events", 20), ("100 events", 100)):
 
@@ -110,12 +134,12 @@ def _measure(
     client.close()
     yield _row("A new connection", *each(lambda _: _shake_hands(connect()), args.repeats))
 
-    clients = load.connect_all(connect, args.fleet)
-    browser = load.Browser(server.url, trust)
-    browser.sign_in("bench", password)
-    # A worker compiles each template when it first needs it.
-    for path in PAGES:
-        browser.time(path)
+
+def _measure_load(server: Subject, args: argparse.Namespace) -> Iterator[str]:
+    devices, cpu = load.Devices(args.fleet), server.cpu
+    clients = load.connect_all(server.connect, args.fleet)
+    interval = devices.report(clients[1], 1, 0)
+    browser = server.browse(PAGES)
     busy: dict[str, list[float]] = {path: [] for path in PAGES}
     seconds, before, own = args.seconds or max(60, interval), cpu(), time.process_time()
     with ThreadPoolExecutor(1) as pool:
@@ -147,8 +171,38 @@ def _measure(
         def fetch(_index: int, path: str = path) -> None:
             browser.time(path)
 
-        yield _row(f"`{path}`", *each(fetch, args.repeats), _p95(busy[path]))
+        yield _row(f"`{path}`", *server.each(fetch, args.repeats), _p95(busy[path]))
     browser.close()
+
+
+def _measure_downloads(server: Subject, args: argparse.Namespace) -> Iterator[str]:
+    """Times reports and pages, first alone and then while a rollout's devices download."""
+    devices, seconds, cpu = load.Devices(args.fleet), args.seconds or 30, server.cpu
+    with (
+        downloads.rollout(server.settings, min(DOWNLOADS, args.fleet)) as (rollout, tickets),
+        closing(server.browse(pages := ("/", "/faults", f"/rollouts/{rollout}"))) as browser,
+        closing(server.connect()) as client,
+    ):
+        times = ("Report, median, ms", "Report, p95, ms", "Page, median, ms", "Page, p95, ms")
+        yield _heading("Devices downloading", *times, "MB/s", "Server cores busy")
+        for busy in ([], tickets):
+            reports: list[float] = []
+            shown: list[float] = []
+            with downloads.Streaming(server.url, server.trust, busy) as streaming:
+                before, received, start = cpu(), streaming.received.value, time.monotonic()
+                while (elapsed := time.monotonic() - start) < seconds:
+                    sent = time.perf_counter()
+                    devices.report(client, len(reports) % args.fleet + 1, 1)
+                    reports.append(time.perf_counter() - sent)
+                    shown.append(browser.time(pages[len(shown) % len(pages)]))
+                    time.sleep(0.1)
+                rate = (streaming.received.value - received) / elapsed / 1e6
+                cores = (cpu() - before) / elapsed
+            delays = (figure(each) for each in (reports, shown) for figure in (_median, _p95))
+            yield _row(f"{len(busy):,}", *delays, f"{rate:.0f}", f"{cores:.2f}")
+
+
+PARTS = {"reports": _measure_reports, "load": _measure_load, "downloads": _measure_downloads}
 
 
 def _run(name: str, args: argparse.Namespace) -> None:
@@ -168,8 +222,9 @@ def _run(name: str, args: argparse.Namespace) -> None:
         cpu = functools.partial(_cpu_seconds, [server.process.pid, *pids])
         before = os.getloadavg()[0]
         print(f"## The dashboard on {name}: {args.fleet:,} devices, {stored:,} events stored")
-        for line in _measure(server, cpu, settings.tls / "cert.pem", password, args):
-            print(line, flush=True)
+        for part in [args.part] if args.part else PARTS:
+            for line in PARTS[part](Subject(server.url, cpu, settings, password), args):
+                print(line, flush=True)
         load_average = f"load average {before:.1f} before, {os.getloadavg()[0]:.1f} after"
         print(f"\n{os.cpu_count()} cores; {load_average}\n")
 
@@ -178,6 +233,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("directory", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", choices=FLEETS)
+    parser.add_argument("--part", choices=PARTS)
     parser.add_argument("--devices", type=int, help="default: 1,000 and 10,000")
     parser.add_argument("--batch", type=int, help="events in a report; default: 20 and 100")
     parser.add_argument("--events", type=int, default=5_000_000)

@@ -8,6 +8,22 @@ from harness.reports import AUDIT, ENFORCE, HTTPD, process, state, unprotected, 
 from utiles_dashboard import channels, clock, credentials, enrolment, notices
 
 from .support import PASSWORD, Dashboard
+from .updating import Rollout, Updatable, bundle, upload
+
+
+def _roll_out(dashboard: Dashboard) -> None:
+    fleet = [Updatable(dashboard, f"valve-{n}", "1.4.0") for n in range(6)]
+    dashboard.change("PATCH", "devices", ids=[each.uid for each in fleet], group="Field")
+    Rollout(dashboard, "1.5.0", group="Field", stages=[60], watch_s=1800)
+    good, bad, refusing, busy = (each for each in fleet if each.report())
+    good.update()
+    good.device.send(violation(9, tile_name="tls-ticket"))
+    bad.try_it()
+    bad.restart("1.4.0", state="rolled-back", cause="services", message="apache2 has failed.")
+    refusing.begin()
+    refusing.report(state="failed", cause="signature", message="No key of this device signed it.")
+    busy.begin()
+    upload(dashboard, bundle("1.6.0-20270104133000"))
 
 
 def fill(dashboard: Dashboard, pause: Callable[[], object]) -> None:
@@ -46,6 +62,7 @@ def fill(dashboard: Dashboard, pause: Callable[[], object]) -> None:
         "PATCH", "devices", ids=[first.uid, second.uid], group="Hall 1", tag=["canary"]
     )
 
+    _roll_out(dashboard)
     enrolment.revoke(db, last.uid, by="ann")
     last.post(last.report())
     dashboard.enrol("ute_0", "0" * 64, "stray", "b1")

@@ -15,6 +15,7 @@ from utiles_dashboard import credentials
 
 from .conftest import NewSettings, Start
 from .support import PASSWORD, Dashboard
+from .updating import Updatable, bundle, upload
 
 PATIENCE_MS = processes.PATIENCE_S * 1000
 
@@ -185,3 +186,22 @@ def test_light_dark_and_a_phone(visit: Visit) -> None:
         page.goto(path)
         expect(page.locator("body")).to_have_css("background-color", light)
         assert page.evaluate(too_wide) == [], path
+
+
+def test_a_rollout_from_the_upload_to_a_halt(visit: Visit) -> None:
+    page, dashboard = visit.page, visit.dashboard
+    device = Updatable(dashboard)
+    page.get_by_role("link", name="Updates").click()
+    expect(page.get_by_text("utiles-dashboard bundle upload")).to_be_visible()
+    upload(dashboard, bundle("1.1"))
+    page.get_by_role("button", name="Start").click()
+    row = page.get_by_role("row", name="pump")
+    expect(row).to_contain_text("Waiting")
+    device.begin()
+    expect(row).to_contain_text("Installing 40%")
+    device.restart("1.0", state="rolled-back", cause="crash", message="It did not boot.")
+    expect(page.get_by_text("It halted")).to_be_visible()
+    expect(row).to_contain_text("It did not boot.")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("Stopped rollout 1.")).to_be_visible()

@@ -144,7 +144,8 @@ def test_every_link_and_form(dashboard: Dashboard, time: Clock, role: str) -> No
             "account.logout",
         }
         return
-    assert failed == {("notifications.send_test", 400)}
+    # These devices are in a rollout already, or cannot be updated.
+    assert failed == {("notifications.send_test", 400), ("updates.start", 409)}
     for_people = {
         (method, rule.endpoint)
         for rule in dashboard.app.url_map.iter_rules()

@@ -10,6 +10,7 @@ from utiles_dashboard.web import create_app
 
 from .conftest import NewSettings, Start
 from .support import PASSWORD, Clock, Dashboard, bearer, submit, words
+from .updating import Rollout, Updatable
 
 PUBLIC = {"/healthz", "/login", "/static/<path:filename>"}
 FOR_ADMINS = ("/settings", "/provision", "/api/v1/symbols", "/api/v1/refusals", "/api/v1/audit")
@@ -21,6 +22,8 @@ def routes(dashboard: Dashboard) -> Iterator[tuple[str, str]]:
     device = dashboard.device()
     device.send(violation(), state=state(process()))
     device.send_metrics(b"a 1\n")
+    Updatable(dashboard)
+    Rollout(dashboard)
     for rule in dashboard.app.url_map.iter_rules():
         if rule.rule not in PUBLIC and not rule.endpoint.startswith("device_api."):
             path = re.sub(r"<.*?>", "1", rule.rule.replace("<uid>", device.uid))
@@ -144,6 +147,7 @@ def test_the_device_port_serves_devices_only(plain: Dashboard) -> None:
         assert {rule.rule for rule in app.url_map.iter_rules()} == {
             "/healthz",
             *(f"/api/v1/device/{name}" for name in ("enrol", "report", "metrics")),
+            "/api/v1/device/bundles/<ticket>.raucb",
         }
         assert app.test_client().get("/login").status_code == 404
     finally:

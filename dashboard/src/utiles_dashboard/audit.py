@@ -11,6 +11,7 @@ from .protocol import clean
 from .schema import audit_log
 
 COMMAND_LINE = "the command line"
+DASHBOARD = "the dashboard"
 KEPT = 365 * clock.DAY
 
 _LONGEST = 4096

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """A backup is a tar archive with the same form for both databases, so it also moves a fleet.
 
-It holds an SQLite database, the debug files and any certificate that the server made.
+It holds an SQLite database, the uploaded files and any certificate that the server made.
 """
 
 import gzip
@@ -18,14 +18,22 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from . import schema, serving
+from .bundles import BundleStore
 from .database import SQLITE_FILE, Database
 from .errors import DashboardError
 from .settings import Settings
+from .shelf import Shelf
 from .symbols import SymbolStore
 
-_MEMBER = re.compile(rf"{SQLITE_FILE}|symbols/[0-9a-f]+\.debug|tls/(cert|key)\.pem")
-# The debug files are members of the archive, and servers make their shared values anew.
-_LEFT_OUT = ("symbol_chunks", "shared")
+_MEMBER = re.compile(
+    rf"{SQLITE_FILE}|symbols/[0-9a-f]+\.debug|bundles/[0-9a-f]+\.raucb|tls/(cert|key)\.pem"
+)
+# The uploaded files are members of the archive, and servers make their shared values anew.
+_LEFT_OUT = (*schema.CHUNKS, "shared")
+
+
+def _shelves(db: Database, settings: Settings) -> list[Shelf]:
+    return [SymbolStore(db, settings.symbols).shelf, BundleStore(db, settings.bundles).shelf]
 
 
 def _saved(tables: sa.MetaData) -> list[sa.Table]:
@@ -84,12 +92,15 @@ def create(db: Database, settings: Settings, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup") as scratch:
         database, partial = Path(scratch, SQLITE_FILE), Path(scratch, "archive")
         _snapshot(db, database)
-        SymbolStore(db, settings.symbols).fetch_all()
+        others = list(settings.tls.glob("*.pem"))
+        for shelf in _shelves(db, settings):
+            shelf.fetch_all()
+            others += shelf.files()
         partial.touch(0o600)
         with partial.open("wb") as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive:
                 archive.add(database, SQLITE_FILE)
-                for other in (*settings.symbols.glob("*.debug"), *settings.tls.glob("*.pem")):
+                for other in others:
                     archive.add(other, other.relative_to(settings.data))
             file.flush()
             os.fsync(file.fileno())
@@ -139,4 +150,5 @@ def restore(db: Database, settings: Settings, path: Path) -> None:
                 for name in files:
                     (settings.data / name).parent.mkdir(0o700, exist_ok=True)
                     Path(scratch, name).replace(settings.data / name)
-    SymbolStore(db, settings.symbols).publish_all()
+    for shelf in _shelves(db, settings):
+        shelf.publish_all()

@@ -19,7 +19,7 @@ Query: TypeAlias = sa.Select[*tuple[Any, ...]]
 
 SQLITE_FILE = "dashboard.sqlite3"
 # The newest migration. Knowing it spares most commands the time that Alembic takes to load.
-REVISION = "0004"
+REVISION = "0005"
 
 _WAIT_S = 20
 _ADVISORY_LOCK = int.from_bytes(b"utiles")

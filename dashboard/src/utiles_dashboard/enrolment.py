@@ -6,7 +6,7 @@ import secrets
 
 import sqlalchemy as sa
 
-from . import clock, credentials, events, names, recount
+from . import clock, credentials, events, names, recount, schema, updates
 from .database import Database, Row
 from .errors import DashboardError, NotFoundError, RefusedError
 from .protocol import Fields, clean
@@ -123,6 +123,9 @@ def revoke(db: Database, *uids: str, by: str) -> None:
             )
             for table in (device_policies, device_metrics):
                 connection.execute(table.delete().where(table.c.device_id == device.id))
+            part = schema.updates.c
+            unfinished = part.device_id == device.id, part.state.in_(updates.UNFINISHED)
+            updates.skip(connection, "It was revoked.", *unfinished)
             events.add(connection, [events.row(device.id, now, "revoked", device.image, detail=by)])
 
 

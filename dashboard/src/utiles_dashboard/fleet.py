@@ -152,7 +152,7 @@ def get(connection: sa.Connection, uid: str) -> Row:
 EXPORTED = (
     *("id", "name", "status", "protection", "image", "model", "serial", "enrolled", "last_seen"),
     *("violations", "lost", "gaps", "thrashing", "drift", "cpu", "memory"),
-    *("group", "tags", "unprotected", "arch"),
+    *("group", "tags", "unprotected", "arch", "compatible"),
 )
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Work that no request waits for: regrouping, drift, notifications, retention and the size cap."""
+"""Work that no request waits for: regrouping, drift, rollouts, notifications and retention."""
 
 import logging
 import time
@@ -19,7 +19,9 @@ from . import (
     regrouping,
     schema,
     series,
+    stages,
 )
+from .bundles import BundleStore
 from .database import Database, count
 from .schema import events
 from .settings import Settings
@@ -44,7 +46,7 @@ def excess(db: Database, limit: int) -> int:
                 FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
             return max(0, int(connection.execute(sa.text(query)).scalar_one()) - limit)
         size = sa.func.pg_total_relation_size
-        capped = schema.metadata.tables.keys() - {schema.symbol_chunks.name}
+        capped = schema.metadata.tables.keys() - set(schema.CHUNKS)
         sizes = (size(sa.cast(name, REGCLASS)).label(name) for name in sorted(capped))
         tables: dict[str, int] = connection.execute(sa.select(*sizes)).one()._asdict()
         if sum(tables.values()) > limit:
@@ -92,6 +94,7 @@ def expire(db: Database, settings: Settings) -> None:
             (schema.rations.c.day, now // clock.DAY),
             (schema.refusals.c.last_seen, cutoff),
             (schema.notices.c.time, now - notices.KEPT),
+            (schema.rollouts.c.changed, min(cutoff, now - audit.KEPT)),
             (schema.audit_log.c.time, min(cutoff, now - audit.KEPT)),
         ):
             connection.execute(column.table.delete().where(column < before))
@@ -133,9 +136,12 @@ def _shrink(db: Database) -> None:
 def jobs(db: Database, settings: Settings) -> list[tuple[int, Callable[[], object]]]:
     """Each job, with the seconds between its runs."""
     symbols, started = SymbolStore(db, settings.symbols), clock.now()
+    bundles = BundleStore(db, settings.bundles)
     return [
-        (60, symbols.publish_all),
+        (60, symbols.shelf.publish_all),
+        (60, bundles.tidy),
         (2, lambda: regrouping.regroup(db, symbols)),
+        (2, lambda: stages.supervise(db, started)),
         (10, lambda: drift.mark_drift(db)),
         (10, lambda: notices.gather(db, started)),
         (5, lambda: channels.deliver(db)),

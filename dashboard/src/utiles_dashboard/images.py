@@ -2,11 +2,13 @@
 """Compares images by the share of their devices that each fault affects."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from . import bulk, faults, labels
+from .database import Row
 from .names import image_order
 from .schema import device_images, devices, images
 
@@ -35,6 +37,14 @@ def populations(connection: sa.Connection, scope: labels.Scope = None) -> dict[s
         )
     rows = sorted(connection.execute(query), key=lambda row: image_order(row[0]), reverse=True)
     return {row[0]: row[1] for row in rows}
+
+
+def resolved_in(fault: Row, seen_on: Iterable[str], known: Mapping[str, int]) -> str | None:
+    """The first image that devices have run after all those which showed a resolved fault."""
+    last = max(map(image_order, seen_on), default=image_order(""))
+    # An image with no version number has no place in the order.
+    later = (i for i, devices in known.items() if devices and last < image_order(i) < (1,))
+    return min(later, key=image_order, default=None) if fault.state == "resolved" else None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from . import bulk, clock, enrolment, events, grouping, images, policies, rations, state
+from . import bulk, clock, enrolment, events, grouping, images, policies, rations, state, updates
 from .database import Database, Row
 from .protocol import Event, Report, Site
 from .schema import boots, device_metrics, devices, streams
@@ -23,7 +23,7 @@ _KINDS = ("violation", "loss", "gap")
 _REPORTED = (
     *("id", "last_seen", "silent_after", "image", "protection", "policy_digest", "cpu", "memory"),
     *("last_loss", "violations", "lost", "gaps", "thrashing"),
-    *("lost_at", "unprotected", "boot", "cloned", "arch"),
+    *("lost_at", "unprotected", "boot", "cloned", "arch", "compatible"),
 )
 
 
@@ -45,6 +45,7 @@ class Delivery:
 class Outcome:
     stored: int = 0
     duplicates: int = 0
+    offer: dict[str, str] | None = None
 
 
 def store(db: Database, deliveries: Sequence[Delivery]) -> list[Outcome | None]:
@@ -79,7 +80,12 @@ class _Entry:
         self.device["last_seen"] = self.now
         if report.clock == "running" or not self.device["arch"]:
             self.device["arch"] = report.arch
+        self.was_silent = self.device["silent_after"] < self.now
         self.device["silent_after"] = enrolment.silent_after(self.now, delivery.interval_s)
+        self.asks_for_updates = False
+        if report.update:
+            self.asks_for_updates = bool(report.update.compatible or self.device["compatible"])
+            self.device["compatible"] = report.update.compatible
         self.boot = {"device_id": self.id, "boot": report.boot}
         self.stream = self.boot | {"stream": report.stream}
         self.started = max(0, self.now - report.age_ms)
@@ -88,10 +94,11 @@ class _Entry:
         # Where to count the sites that did not exist.
         self.granted: dict[Site, Site] = {}
         self.rows: list[dict[str, Any]] = []
+        self.offer: dict[str, str] | None = None
 
     def outcome(self) -> Outcome:
         stored = sum(event.kind in _KINDS for event in self.unseen)
-        return Outcome(stored, len(self.report.events) - len(self.unseen))
+        return Outcome(stored, len(self.report.events) - len(self.unseen), self.offer)
 
     def note(self, time: int, kind: str, **columns: Any) -> dict[str, Any]:
         """Adds a row to the timeline."""
@@ -140,6 +147,21 @@ class _Entry:
             if before:
                 self.note(self.started, "image", detail=before)
 
+    def follow(self, connection: sa.Connection, pending: Sequence[updates.Update]) -> None:
+        """Takes the device's progress, and finds what it is to be offered."""
+        assert self.report.update
+        progress, image = self.report.update, self.report.image
+        for update in pending:
+            update.follow(progress, image, self.was_silent)
+            if update.state == "waiting":
+                update.begin(connection, progress, image)
+            if update.state != update.row.state and update.state not in ("waiting", "skipped"):
+                detail = f"{update.row.version} {update.values['message']}".rstrip()
+                self.note(self.now, "update", cause=update.state, detail=detail)
+            if update.state in updates.UNFINISHED:
+                self.offer = update.offer()
+                return
+
 
 def _store_reports(connection: sa.Connection, entries: Sequence[_Entry]) -> None:
     now = clock.now()
@@ -157,8 +179,9 @@ def _store_reports(connection: sa.Connection, entries: Sequence[_Entry]) -> None
         each.add_events(sites, totals, sums)
         each.note_image()
     _store_states(connection, [each for each in entries if each.report.state is not None], sums)
-    events.add(connection, [row for each in entries for row in each.rows])
     bulk.update(connection, devices, [each.device for each in entries])
+    _follow_updates(connection, [each for each in entries if each.asks_for_updates])
+    events.add(connection, [row for each in entries for row in each.rows])
     # Other transactions wait for these rows until the commit, so they come last.
     totals.write(connection)
     sums.write(connection)
@@ -199,6 +222,13 @@ def _place_sites(
             for site in each.granted.values():
                 new[site] = each.prepared.get(site) if each.prepared else None
     return known | grouping.create(connection, new)
+
+
+def _follow_updates(connection: sa.Connection, entries: Sequence[_Entry]) -> None:
+    pending = updates.in_progress(connection, [each.id for each in entries])
+    for each in entries:
+        each.follow(connection, pending[each.id])
+    updates.save(connection, [update for group in pending.values() for update in group])
 
 
 def _store_states(connection: sa.Connection, entries: Sequence[_Entry], sums: Sums) -> None:

@@ -49,6 +49,14 @@ def _release(image: str) -> tuple[Any, ...] | None:
     return numbers, not _PRERELEASE.match(rest), sort_key(rest), image
 
 
+def is_later(image: str, other: str) -> bool:
+    """False where it is in doubt: without version numbers, or between a release and its betas."""
+    one, two = _release(image), _release(other)
+    if not (one and two) or (one[0] == two[0] and one[1] != two[1]):
+        return False
+    return one[:3] > two[:3]
+
+
 def image_order(image: str, first_seen: int = 0) -> tuple[Any, ...]:
     """Earlier releases first. Images with no version number follow, in the order of sighting."""
     release = _release(image)

@@ -20,6 +20,7 @@ KINDS = {
     "fault": ("new or regressed fault", "new or regressed faults"),
     "unprotected": ("unprotected program", "unprotected programs"),
     "silent": ("silent device", "silent devices"),
+    "rollout": ("halted rollout", "halted rollouts"),
 }
 KEPT = 7 * clock.DAY
 # A reboot or an update is no news.
@@ -33,13 +34,13 @@ _LONGEST_TEXT = 700
 class _News:
     """The notices to make, and the changes that mark their causes as announced."""
 
-    def __init__(self, connection: sa.Connection, hears_silence: bool) -> None:
+    def __init__(self, connection: sa.Connection, hears: bool) -> None:
         self._connection, self._now = connection, clock.now()
         self.notices: list[dict[str, Any]] = []
         self.marks: list[tuple[sa.Table, bulk.Rows]] = [
             (schema.faults, list(self._faults())),
             (devices, list(self._exposures())),
-            (devices, list(self._silences()) if hears_silence else []),
+            (devices, list(self._silences()) if hears else []),
         ]
 
     @functools.cached_property
@@ -92,15 +93,27 @@ class _News:
                 yield {"id": row.id, "announced_silence": row.silent_after}
 
 
+def announce(connection: sa.Connection, kind: str, text: str, path: str) -> None:
+    """Makes one notice. The transaction must write alone."""
+    row = {"kind": kind, "subject": path, "topic": "", "path": path, "time": clock.now()}
+    text = clean(text[0].upper() + text[1:], _LONGEST_TEXT)
+    bulk.upsert(connection, notices, [row | {"text": text}])
+
+
+def hears_silence(listening_since: int) -> bool:
+    """Silence counts only while the server could have heard."""
+    return listening_since <= clock.now() - SILENCE
+
+
 def gather(db: Database, listening_since: int) -> None:
-    """Makes notices of what has changed. Silence counts only while the server could have heard."""
-    hears_silence = listening_since <= clock.now() - SILENCE
+    """Makes notices of what has changed."""
+    hears = hears_silence(listening_since)
     with db.read() as connection:
-        if not any(rows for _, rows in _News(connection, hears_silence).marks):
+        if not any(rows for _, rows in _News(connection, hears).marks):
             return
     # With one writer at a time, notices are committed in the order of their ids.
     with db.write_alone() as connection:
-        news = _News(connection, hears_silence)
+        news = _News(connection, hears)
         bulk.upsert(connection, notices, news.notices)
         for table, rows in news.marks:
             bulk.update(connection, table, rows)

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from . import clock
 from .bulk import upsert
-from .schema import device_policies, policy_texts
+from .schema import device_policies, devices, policy_texts
 
 # From best to worst.
 MODES = ("enforce", "audit", "off", "broken")
@@ -120,6 +120,16 @@ def stored(found: list[Exposure]) -> str:
 
 def exposures(column: str) -> list[Exposure]:
     return [Exposure(*each) for each in json.loads(column)] if column else []
+
+
+def protected(connection: sa.Connection, device: int) -> dict[str, bool]:
+    """Whether each program is protected, of those that have a policy or a problem."""
+    c = device_policies.c
+    rows = connection.execute(sa.select(c.program, c.status).where(c.device_id == device)).all()
+    problems = connection.scalar(sa.select(devices.c.unprotected).where(devices.c.id == device))
+    weak = {each.program for each in exposures(problems or "")}
+    weak |= {row.program for row in rows if row.status == "ending"}
+    return {row.program: True for row in rows} | dict.fromkeys(weak, False)
 
 
 def _protection(state: dict[str, Any], entries: list[InForce]) -> str:

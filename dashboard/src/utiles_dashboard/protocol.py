@@ -22,6 +22,9 @@ MAX_COUNT = 2**31 - 1
 
 _TEXT = 255
 _POLICY_TEXT = 4096
+_UPDATE_MESSAGE = 512
+# A device that has said nothing of updates by this time after its boot cannot have any.
+_UPDATER_STARTS_MS = 600_000
 _IDENTIFIER = re.compile(r"[A-Za-z0-9-]{1,64}")
 _BUILD_ID = re.compile(r"[0-9a-f]{2,128}")
 # Persian and emoji need joiners. Between ASCII letters one could only disguise a name.
@@ -181,6 +184,19 @@ class Event:
     columns: dict[str, Any] = field(default_factory=dict)
 
 
+class Progress(NamedTuple):
+    """What a device says of its updates. `target` is the version that `state` is about."""
+
+    compatible: str
+    state: str
+    target: str
+    percent: int
+    cause: str
+    message: str
+    # That of the offer which led to this state, if the collector still knows.
+    ticket: str
+
+
 @dataclass
 class Report:
     boot: str
@@ -191,6 +207,7 @@ class Report:
     stream: str = ""
     events: list[Event] = field(default_factory=list)
     state: dict[str, Any] | None = None
+    update: Progress | None = None
     # What was wrong with the parts that had to be left out.
     problems: list[str] = field(default_factory=list)
 
@@ -305,6 +322,14 @@ def _state(fields: Fields) -> dict[str, Any]:
     }
 
 
+def _progress(fields: Fields) -> Progress:
+    return Progress(
+        percent=fields.optional_integer("percent", 0, 100) or 0,
+        message=fields.text("message", _UPDATE_MESSAGE),
+        **fields.texts("compatible", "state", "target", "cause", "ticket"),
+    )
+
+
 def report(fields: Fields) -> Report:
     """Fails only if the events cannot be told apart. A bad event becomes a loss."""
     fields.require("boot")
@@ -339,6 +364,12 @@ def report(fields: Fields) -> Report:
             if result.clock != "running":
                 raise fields.error("state", "only the running boot has one")
             result.state = _state(fields.child("state"))
+        except DashboardError as error:
+            result.problems.append(str(error))
+    is_overdue = fields.has("state") and result.age_ms > _UPDATER_STARTS_MS
+    if result.clock == "running" and (fields.has("update") or is_overdue):
+        try:
+            result.update = _progress(fields.child("update"))
         except DashboardError as error:
             result.problems.append(str(error))
     return result

@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    UniqueConstraint,
     text,
 )
 
@@ -153,6 +154,8 @@ devices = Table(
     *_counters("announced_silence"),
     # Empty until it has reported.
     *_blanks("arch"),
+    # The kind of bundle that it takes. Empty if it cannot be updated.
+    *_blanks("compatible"),
     # Every page lists the labels that are in use.
     Index(None, "group_name", "tags", sqlite_where=LABELLED, postgresql_where=LABELLED),
     sqlite_autoincrement=True,
@@ -381,13 +384,77 @@ symbols = Table(
     _number("uploaded"),
 )
 
-# On PostgreSQL, the debug files themselves, so that every server has them.
-symbol_chunks = Table(
-    "symbol_chunks",
+bundles = Table(
+    "bundles",
     metadata,
-    Column("build_id", Text, ForeignKey("symbols.build_id", ondelete="CASCADE"), primary_key=True),
-    _number("number", primary_key=True),
-    Column("body", LargeBinary, nullable=False),
+    _id(),
+    _text("digest", unique=True),
+    *(_text(name) for name in ("compatible", "version", "description")),
+    *(_number(name) for name in ("size", "uploaded")),
+    UniqueConstraint("compatible", "version"),
+    sqlite_autoincrement=True,
+)
+
+
+def _chunks(name: str, key: Column[str]) -> Table:
+    """On PostgreSQL, the files themselves, so that every server has them."""
+    return Table(
+        name,
+        metadata,
+        Column(key.name, Text, ForeignKey(key, ondelete="CASCADE"), primary_key=True),
+        _number("number", primary_key=True),
+        Column("body", LargeBinary, nullable=False),
+    )
+
+
+symbol_chunks = _chunks("symbol_chunks", symbols.c.build_id)
+bundle_chunks = _chunks("bundle_chunks", bundles.c.digest)
+CHUNKS = (symbol_chunks.name, bundle_chunks.name)
+
+rollouts = Table(
+    "rollouts",
+    metadata,
+    _id(),
+    # An empty `group_name` is the whole fleet. `reason` says why it last halted.
+    *(_text(name) for name in ("version", "group_name", "state", "reason", "created_by")),
+    # The stages up to `stage`, from 1, are open. Each is watched for `watch` before the next.
+    *(_number(name) for name in ("stage", "stages", "watch")),
+    # How many devices may be in trouble without its halting.
+    _number("tolerance"),
+    *(_number(name) for name in ("created", "changed")),
+    sqlite_autoincrement=True,
+)
+
+# One device's part in a rollout.
+updates = Table(
+    "updates",
+    metadata,
+    _id(),
+    _owner("rollout_id", "rollouts"),
+    _owner("device_id", "devices", index=True),
+    # The stage is 0 for a device that was left out from the start.
+    *(_number(name) for name in ("stage", "changed")),
+    *(_text(name) for name in ("digest", "state")),
+    *_counters("percent"),
+    *_blanks("cause", "message"),
+    # From before the update: the image, and a JSON object that says which programs were protected.
+    *_blanks("from_image", "protected"),
+    # Names one attempt, and lets the device download the bundle during it.
+    Column("ticket", Text, unique=True),
+    UniqueConstraint("rollout_id", "device_id"),
+)
+
+# What has gone wrong on a device since its update. Resuming a halted rollout accepts it.
+troubles = Table(
+    "troubles",
+    metadata,
+    _owner("update_id", "updates", primary_key=True),
+    _text("kind", primary_key=True),
+    # A fault's id or a program. Empty for what concerns only this device.
+    _text("subject", primary_key=True),
+    _text("text"),
+    _number("time"),
+    Column("accepted", Boolean, nullable=False),
 )
 
 # What the servers of one database have in common, by name.

@@ -14,6 +14,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,14 +22,17 @@ from typing import Any
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
+from gunicorn.http import wsgi
 from gunicorn.workers.gthread import ThreadWorker
 
-from . import housekeeping, serving, tls
+from . import downloads, housekeeping, serving, tls
 from .errors import DashboardError
 from .settings import Settings
 from .web import create_app
+from .web.device_api import BUNDLES
 
 REQUEST_DEADLINE_S = 60
+_UPLOADS = ("/api/v1/symbols", "/api/v1/bundles")
 _UPLOAD_DEADLINE_S = 1800
 # libcurl uses a connection again for up to 118 s, and a large fleet's reports are that far apart.
 KEEPALIVE_S = 120
@@ -80,6 +84,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def init_process(self) -> None:
         self.deadlines: dict[Any, float] = {}
+        self.parked: dict[Any, Any] = {}
+        self.lane = downloads.Lane()
         super().init_process()
 
     def run(self) -> None:
@@ -98,9 +104,38 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def handle_request(self, req: Any, conn: Any) -> Any:
         # Without an admin's key this is refused before its body is read.
-        if (req.method, req.path) == ("POST", "/api/v1/symbols"):
+        if req.method == "POST" and req.path in _UPLOADS:
             self.deadlines[conn] += _UPLOAD_DEADLINE_S
+        if req.path.startswith(BUNDLES):
+            self.parked[conn] = req
+            return False
         return super().handle_request(req, conn)
+
+    def finish_request(self, conn: Any, fs: Any) -> None:
+        if (req := self.parked.pop(conn, None)) is None:
+            super().finish_request(conn, fs)
+            return
+
+        def finish(is_reusable: bool) -> None:
+            outcome: Future[bool] = Future()
+            if is_reusable:
+                outcome.set_result(True)
+            else:
+                # After a result of False, the whole worker would wait for the device to hang up.
+                outcome.set_exception(ConnectionAbortedError())
+            self.method_queue.defer(self.finish_request, conn, outcome)
+
+        self.lane.add(conn.sock, self._download(req, conn), finish)
+
+    def _download(self, req: Any, conn: Any) -> downloads.Steps:
+        response, environ = wsgi.create(req, conn.sock, conn.client, conn.server, self.cfg)
+        # The next request would be read from behind a body that nothing has read.
+        if not self.alive or environ.keys() & {"CONTENT_LENGTH", "HTTP_TRANSFER_ENCODING"}:
+            response.force_close()
+        with contextlib.closing(self.wsgi(environ, response.start_response)) as body:
+            response.send_headers()
+            yield from downloads.send(conn.sock, body)
+        return not response.should_close()
 
     def notify(self) -> None:
         super().notify()

@@ -29,6 +29,10 @@ class Settings:
         return self.data / "symbols"
 
     @property
+    def bundles(self) -> Path:
+        return self.data / "bundles"
+
+    @property
     def tls(self) -> Path:
         return self.data / "tls"
 

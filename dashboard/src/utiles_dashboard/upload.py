@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Puts debug files into a data directory, or sends them to a dashboard elsewhere."""
+"""Puts debug files and bundles into a data directory, or sends them to a dashboard elsewhere."""
 
 import http.client
 import json
@@ -27,19 +27,21 @@ class Remote:
             raise DashboardError("--url must be https, or the key would travel in the clear")
         self._key = key.strip()
         self._tls = ssl.create_default_context(cafile=ca_file)
-        self._stored = {file["build_id"]: file for file in self._request("GET")["symbols"]}
+        # This also tries the key, before anything large is sent.
+        listed = self._request("GET", "symbols")["symbols"]
+        self._stored = {file["build_id"]: file for file in listed}
 
     def _connect(self) -> http.client.HTTPConnection:
         if self._url.scheme == "http":
             return http.client.HTTPConnection(self._url.netloc, timeout=300)
         return http.client.HTTPSConnection(self._url.netloc, timeout=300, context=self._tls)
 
-    def _request(self, method: str, body: IO[bytes] | None = None, **query: str) -> Any:
+    def _request(self, method: str, route: str, body: IO[bytes] | None = None, **query: str) -> Any:
         headers = {"Authorization": f"Bearer {self._key}"}
         if body:
             headers["Content-Length"] = str(body.seek(0, os.SEEK_END))
             body.seek(0)
-        path = f"{self._url.path.rstrip('/')}/api/v1/symbols?{urllib.parse.urlencode(query)}"
+        path = f"{self._url.path.rstrip('/')}/api/v1/{route}?{urllib.parse.urlencode(query)}"
         try:
             with closing(self._connect()) as connection:
                 connection.request(method, path, body, headers)
@@ -61,8 +63,12 @@ class Remote:
         return not stored or symbols.improves(summary, stored["level"], stored["has_code"])
 
     def add(self, stream: IO[bytes], name: str) -> tuple[str, bool]:
-        answer = self._request("POST", stream, name=clean(name))
+        answer = self._request("POST", "symbols", stream, name=clean(name))
         return answer["build_id"], answer["stored"]
+
+    def add_bundle(self, stream: IO[bytes]) -> tuple[dict[str, Any], bool]:
+        answer = self._request("POST", "bundles", stream)
+        return answer, answer["stored"]
 
 
 def all_files(paths: Sequence[Path], store: Remote | symbols.SymbolStore) -> str:

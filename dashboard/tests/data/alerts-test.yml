@@ -24,6 +24,8 @@ tests:
         values: 0x9 1x35 0x50
       - series: utiles_device_unprotected_program{job="utiles-dashboard",device_name="a",program="/bin/x",cause="Why.",cure="How."}
         values: _x10 1x35 stale
+      - series: utiles_fleet_rollouts{job="utiles-dashboard",state="halted"}
+        values: 0x19 1x25 0x50
       - series: up{job="utiles-dashboard",instance="host"}
         values: 1x9 0x35 1x50
     promql_expr_test:
@@ -33,6 +35,11 @@ tests:
         exp_samples: [{labels: "{}", value: 2}]
       - {expr: ALERTS, eval_time: 80m, exp_samples: []}
     alert_rule_test:
+      - alertname: UtilesRolloutHalted
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: utiles-dashboard, state: halted}
+            exp_annotations: {summary: A rollout has halted}
       - alertname: UtilesNewFault
         eval_time: 10m
         exp_alerts:

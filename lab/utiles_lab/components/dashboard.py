@@ -17,7 +17,11 @@ from utiles_lab.steps import output, say
 PROJECT = layout.ROOT / "dashboard"
 
 _PYTHON = "/usr/bin/python3"
-_TEST_PACKAGES = (*ARM.toolchain, *ARM64.toolchain, "chromium", "git", "postgresql", "prometheus")
+BUNDLE_PACKAGES = ("rauc", "squashfs-tools")
+_TEST_PACKAGES = (
+    *(*ARM.toolchain, *ARM64.toolchain, *BUNDLE_PACKAGES),
+    *("chromium", "git", "postgresql", "prometheus"),
+)
 
 
 def _environment(name: str, requirements: str) -> Path:
@@ -88,7 +92,7 @@ def _mypy() -> None:
 
 
 def _bench() -> str:
-    host.require(["postgresql"])
+    host.require(["postgresql", *BUNDLE_PACKAGES])
     with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
         run = [*tools_python(), "-m", "bench", scratch]
         result = subprocess.run(run, cwd=PROJECT, stdout=subprocess.PIPE, text=True, check=False)

@@ -26,7 +26,8 @@ class _Main(click.Group):
 _COMMANDS = (
     *(serving.serve, accounts.user, accounts.key),
     *(devices.token, devices.provision, devices.device),
-    *(files.symbols_group, files.backup_command, files.restore, metrics.prometheus),
+    *(files.symbols_group, files.bundle_group, files.backup_command, files.restore),
+    metrics.prometheus,
 )
 
 

@@ -62,6 +62,13 @@ groups:
         annotations:
           summary: "{{ $labels.device_name }} has a policy unlike the rest of the fleet"
 
+      - alert: UtilesRolloutHalted
+        expr: utiles_fleet_rollouts{job="utiles-dashboard",state="halted"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: A rollout has halted
+
       # Without it, every rule above is quiet.
       - alert: UtilesDashboardDown
         expr: up{job="utiles-dashboard"} == 0

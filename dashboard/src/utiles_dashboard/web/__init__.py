@@ -27,7 +27,10 @@ from . import (
     prometheus,
     provision,
     security,
+    updates,
 )
+
+_FOR_PEOPLE = (account, admin, api, changes, notifications, pages, prometheus, provision, updates)
 
 
 def _secret_key(db: Database) -> str:
@@ -74,7 +77,7 @@ def create_app(settings: Settings, *, devices_only: bool = False) -> Flask:
         return app
 
     formats.install(app)
-    for module in (account, admin, api, changes, notifications, pages, prometheus, provision):
+    for module in _FOR_PEOPLE:
         app.register_blueprint(module.blueprint)
     csrf = CSRFProtect(app)
     # These accept no cookie for a change.

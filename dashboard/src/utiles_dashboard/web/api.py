@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from .. import audit as audit_log
 from .. import (
+    bundles,
     clock,
     credentials,
     drift,
@@ -24,10 +25,13 @@ from .. import (
     listing,
     reflash,
     refusals,
+    rollouts,
     series,
     state,
     symbols,
     triage,
+    troubles,
+    updates,
 )
 from ..database import Query, Row
 from ..protocol import Fields
@@ -112,7 +116,8 @@ def get_fault(fault_id: int) -> ResponseReturnValue:
     ]
     over_time = _series(series.of_fault(connection(), _range(), fault.id))
     more = {"images": by_image, "sites": sites, "series": over_time, "history": history}
-    return faults.export(fault) | more
+    fixed = images.resolved_in(fault, (str(each["image"]) for each in by_image), populations)
+    return faults.export(fault) | more | {"resolved_in": fixed}
 
 
 def _decide(ids: list[int], fields: Fields) -> list[int]:
@@ -158,7 +163,10 @@ def list_devices() -> ResponseReturnValue:
 @blueprint.get("/devices/<uid>")
 def get_device(uid: str) -> ResponseReturnValue:
     device = fleet.get(connection(), uid)
+    update = updates.latest(connection(), device.id)
     return fleet.export(device) | {
+        "update": update
+        and {"rollout": update.rollout_id, "version": update.version, **updates.export(update)},
         "state": state.load(connection(), device.id),
         "series": _series(series.of_device(connection(), _range(), device.id)),
     }
@@ -249,3 +257,60 @@ def upload_symbols() -> ResponseReturnValue:
     if stored:
         audit(f"uploaded the debug file {name or 'with no name'}, of build {build_id}")
     return {"build_id": build_id, "stored": stored}, 201 if stored else 200
+
+
+@blueprint.get("/bundles")
+def list_bundles() -> ResponseReturnValue:
+    return {"bundles": [bundles.export(row) for row in bundles.listing(connection())]}
+
+
+@blueprint.post("/bundles")
+def upload_bundle() -> ResponseReturnValue:
+    request.max_content_length = bundles.MAX_SIZE
+    release()
+    bundle, stored = services().bundles.add(request.stream)
+    if stored:
+        audit(f"uploaded the bundle {bundles.title(bundle)}")
+    return bundle | {"stored": stored}, 201 if stored else 200
+
+
+@blueprint.delete(f"/bundles/<{ID}:bundle_id>")
+def remove_bundle(bundle_id: int) -> ResponseReturnValue:
+    release()
+    audit(services().bundles.remove(bundle_id))
+    return {"removed": bundle_id}
+
+
+@blueprint.get("/rollouts")
+def list_rollouts() -> ResponseReturnValue:
+    page = listing.page(connection(), rollouts.newest(), request.args, 100)
+    found = [rollouts.export(connection(), row) for row in page.rows]
+    return {"rollouts": found, "total": page.total, "page": page.number}
+
+
+@blueprint.post("/rollouts")
+def start_rollout() -> ResponseReturnValue:
+    rollout_id, action = rollouts.start(
+        db(), rollouts.parse_plan(Fields.parse(request.get_data())), g.principal.name
+    )
+    audit(action)
+    return get_rollout(rollout_id), 201
+
+
+@blueprint.get(f"/rollouts/<{ID}:rollout_id>")
+def get_rollout(rollout_id: int) -> dict[str, Any]:
+    rollout = rollouts.get(connection(), rollout_id)
+    rows = connection().execute(troubles.listing(rollout).limit(1000)).all()
+    return rollouts.export(connection(), rollout) | {"troubles": [*map(troubles.export, rows)]}
+
+
+@blueprint.patch(f"/rollouts/<{ID}:rollout_id>")
+def steer_rollout(rollout_id: int) -> ResponseReturnValue:
+    audit(rollouts.steer(db(), rollout_id, Fields.parse(request.get_data()).text("action")))
+    return get_rollout(rollout_id)
+
+
+@blueprint.get(f"/rollouts/<{ID}:rollout_id>/devices")
+def list_rollout_devices(rollout_id: int) -> ResponseReturnValue:
+    query = rollouts.members(rollouts.get(connection(), rollout_id).id, request.args)
+    return _list("devices", query, rollouts.export_member, rollouts.MEMBER_EXPORTED)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from flask import Flask, current_app, g
 
 from .. import clock, fleet
+from ..bundles import BundleStore
 from ..database import Database, count
 from ..errors import RateLimitError
 from ..group_commit import GroupCommit
@@ -47,6 +48,7 @@ class Services:
         self.settings = settings
         self.db = Database.open(settings)
         self.symbols = SymbolStore(self.db, settings.symbols)
+        self.bundles = BundleStore(self.db, settings.bundles)
         self.sites = Preparer(self.db, self.symbols)
         self.health = Health(self.db)
         self.deliveries = GroupCommit(self.health.store)

@@ -1,23 +1,29 @@
 # SPDX-License-Identifier: MIT
-"""The three requests of a device."""
+"""The requests of a device."""
 
 import logging
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
-from flask import Blueprint, request
+from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestedRangeNotSatisfiable
 
-from .. import clock, enrolment, ingest, protocol, refusals
+from .. import clock, enrolment, ingest, protocol, refusals, updates
 from ..database import Row
-from ..errors import DashboardError, RateLimitError, RefusedError
+from ..errors import DashboardError, NotFoundError, RateLimitError, RefusedError
 from . import security
-from .context import db, services
+from .context import connection, db, services
 
 MAX_BODY = 1 << 20
 _MAX_ENROLMENT = 4 << 10
 GZIP = 16 + zlib.MAX_WBITS
+BUNDLES = "/api/v1/device/bundles/"
+# What a transfer holds in memory while its device is slow.
+_CHUNK = 128 << 10
 
 blueprint = Blueprint("device_api", __name__, url_prefix="/api/v1/device")
 _log = logging.getLogger(__name__)
@@ -107,7 +113,8 @@ def report() -> ResponseReturnValue:
     sites = {event.site for event in parsed.events if event.site}
     prepared = services().sites.prepare(sites)
     outcome = _store(ingest.Delivery(device.id, arrived, parsed, interval_s, prepared))
-    answer = {"stored": outcome.stored, "duplicates": outcome.duplicates, "interval_s": interval_s}
+    answer: dict[str, object] = {"stored": outcome.stored, "duplicates": outcome.duplicates}
+    answer |= {"interval_s": interval_s} | ({"update": outcome.offer} if outcome.offer else {})
     if not parsed.problems:
         return answer
     first, *others = parsed.problems
@@ -125,3 +132,33 @@ def metrics() -> ResponseReturnValue:
     body = request.get_data() if is_compressed else zlib.compress(page, 1, GZIP)
     _store(ingest.Delivery(device.id, clock.now(), metrics=body))
     return "", 204
+
+
+def _chunks(path: Path, start: int, end: int) -> Iterator[bytes]:
+    with path.open("rb", buffering=0) as file:
+        file.seek(start)
+        for offset in range(start, end, _CHUNK):
+            yield file.read(min(_CHUNK, end - offset))
+
+
+@blueprint.get("/bundles/<ticket>.raucb")
+@security.public
+def bundle(ticket: str) -> ResponseReturnValue:
+    """Flask's send_file() would read from the start of the file to find each range."""
+    # RAUC gives up at once after 404, and tries again after any other error.
+    if not (found := updates.bundle_for(connection(), ticket)):
+        raise NotFoundError("offer")
+    shelf = services().bundles.shelf
+    if not shelf.fetch(connection(), found.digest, found.size):
+        raise DashboardError("the bundle's file is missing; upload it again", "missing", 503)
+    start, end, response = 0, found.size, Response(mimetype="application/octet-stream")
+    if request.range and len(request.range.ranges) == 1:
+        if not (span := request.range.range_for_length(found.size)):
+            raise RequestedRangeNotSatisfiable(found.size)
+        start, end = span
+        response.status_code = 206
+        response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{found.size}"
+    response.response = _chunks(shelf.path(found.digest), start, end)
+    response.content_length, response.accept_ranges = end - start, "bytes"
+    response.set_etag(found.digest)
+    return response

@@ -17,9 +17,11 @@ from .. import (
     listing,
     policies,
     reflash,
+    rollouts,
     series,
     state,
     triage,
+    updates,
 )
 from ..architectures import has_domains
 from ..names import fold
@@ -58,6 +60,7 @@ def overview() -> ResponseReturnValue:
         has_domains=any(map(has_domains, fleet.architectures(connection(), scope))),
         sums=series.of_fleet(connection(), _range(), scope),
         latest=latest,
+        halted=rollouts.halted(connection()),
         trends=series.trends(connection(), ids) if scope is None else None,
         known=labels.known(connection()),
         is_scoped=scope is not None,
@@ -103,12 +106,17 @@ def fault(fault_id: int) -> ResponseReturnValue:
     if found.id != fault_id:
         return redirect(url_for(".fault", fault_id=found.id))
     before = request.args.get("before")
+    seen_on, populations = (
+        faults.by_image(connection(), [fault_id]),
+        images.populations(connection()),
+    )
     return render_template(
         "fault.html",
         fault=found,
         sums=series.of_fault(connection(), _range("24h"), fault_id),
-        images=faults.by_image(connection(), [fault_id]),
-        populations=images.populations(connection()),
+        images=seen_on,
+        populations=populations,
+        resolved_in=images.resolved_in(found, (row.image for row in seen_on), populations),
         history=triage.history(connection(), fault_id),
         locations=faults.locations(connection(), fault_id, 5),
         devices=fleet.first(connection(), fleet.affected_by(fault_id), 8),
@@ -148,6 +156,7 @@ def device(uid: str) -> ResponseReturnValue:
         open_token=enrolment.open_token(connection(), found) if is_admin else None,
         exposures=policies.exposed(latest, in_force) if latest else [],
         device=found,
+        update=updates.latest(connection(), found.id),
         has_domains=has_domains(found.arch),
         state=latest,
         in_force=in_force,

@@ -10,7 +10,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from .. import clock, faults, fleet, labels, policies, schema
+from .. import clock, faults, fleet, labels, policies, rollouts, schema
 from ..errors import DashboardError
 from ..schema import devices
 from .context import connection
@@ -71,6 +71,7 @@ class _Fleet(Collector):
         for name, text, label, counts in (
             ("devices", "Devices with each status.", "status", fleet.counts(connection())),
             ("faults", "Faults in each state.", "state", faults.by_state(connection())),
+            ("rollouts", "Rollouts in each state.", "state", rollouts.by_state(connection())),
         ):
             family = GaugeMetricFamily(f"utiles_fleet_{name}", text, labels=[label])
             for value, count in counts.items():
