@@ -46,7 +46,8 @@ def get_json(url: str | urllib.request.Request) -> Any:
 class Dashboard:
     """As a context manager, it serves from entry to exit. It keeps its ports across restarts."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, report_interval: int = 30) -> None:
+        self._report_interval = report_interval
         self._command = dashboard.command()
         self._directory = directory
         self._process: subprocess.Popen[bytes] | None = None
@@ -85,6 +86,7 @@ class Dashboard:
             "tls-cert": self.certificate,
             "tls-key": self._directory / "key.pem",
             "workers": 1,
+            "report-interval": self._report_interval,
         }
         with log.open("wb") as file:
             self._process = process = subprocess.Popen(
@@ -120,11 +122,12 @@ class Dashboard:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
-    def api(self, path: str, body: object = None) -> Any:
-        """Posts if there is a body."""
+    def api(self, path: str, body: object = None, method: str | None = None) -> Any:
+        """By default, posts if there is a body."""
         data = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
-        return get_json(urllib.request.Request(f"{self.url}/api/v1/{path}", data, headers))
+        url = f"{self.url}/api/v1/{path}"
+        return get_json(urllib.request.Request(url, data, headers, method=method))
 
     def new_token(self, uses: int | None = None) -> str:
         return str(self.api("tokens", {"uses": uses})["token"])

@@ -38,6 +38,7 @@ executable('utiles-collector',
   'src/store.c',
   'src/system.c',
   'src/textfile.c',
+  'src/update.c',
   'src/uplink.c',
   'src/wipe.c',
   dependencies: [

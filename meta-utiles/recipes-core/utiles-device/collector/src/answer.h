@@ -7,6 +7,12 @@
 
 #include "log.h"
 
+/* An update that the dashboard wants this device to have. The ticket is empty if there is none. */
+struct offer {
+	char ticket[65];
+	char version[256];
+};
+
 /* A sandbox may fill it with any bytes, so it has no pointer and no bool. */
 struct answer {
 	uint64_t interval_s;
@@ -16,6 +22,7 @@ struct answer {
 	char device[65];
 	char code[32];
 	char message[MESSAGE_MAX];
+	struct offer offer;
 };
 
 /* For any text that is not a JSON object, every field is zero. */

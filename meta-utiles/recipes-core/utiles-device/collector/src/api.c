@@ -62,6 +62,7 @@ static void read_answer(const struct http_answer *answer, enum proof proof, stru
 	}
 	if (parser_read(answer->body, &body, reply->message) < 0)
 		return;
+	reply->offer = body.offer;
 	if (is_success(answer->status, &body, proof)) {
 		reply->verdict = VERDICT_DONE;
 		reply->interval_s = sane_wait(body.interval_s);

@@ -3,6 +3,7 @@
 #ifndef API_H
 #define API_H
 
+#include "answer.h"
 #include "http.h"
 #include "data.h"
 
@@ -30,6 +31,7 @@ struct reply {
 	char device[65];           /* from enrolment */
 	int64_t interval_s;        /* or 0 */
 	int64_t retry_after_s;     /* or 0 */
+	struct offer offer;
 };
 
 void api_enrol(const struct dashboard *dashboard, json_object *request, struct reply *reply);

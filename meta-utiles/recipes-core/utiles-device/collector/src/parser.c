@@ -61,6 +61,8 @@ int parser_read(const char *text, struct answer *answer, char error[MESSAGE_MAX]
 	answer->device[sizeof(answer->device) - 1] = '\0';
 	answer->code[sizeof(answer->code) - 1] = '\0';
 	answer->message[sizeof(answer->message) - 1] = '\0';
+	answer->offer.ticket[sizeof(answer->offer.ticket) - 1] = '\0';
+	answer->offer.version[sizeof(answer->offer.version) - 1] = '\0';
 	return 0;
 }
 #else

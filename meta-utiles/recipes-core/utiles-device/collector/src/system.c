@@ -29,6 +29,8 @@ void paths_init(const char *root, const char *securityfs)
 	paths.textfile_dir = rooted("/run/node-exporter/textfile/utiles-collector");
 	paths.handover = rooted("/var/lib/utiles-provision/current/enrolment.conf");
 	paths.proxy = rooted("/var/lib/utiles-provision/current/proxy.env");
+	paths.update_socket = rooted("/run/utiles-update.socket");
+	paths.update_status = rooted("/run/utiles-update/status");
 	paths.credential = format_text("%s/credential.json", paths.state_dir);
 	paths.disk_spool = format_text("%s/spool.db", paths.state_dir);
 	paths.memory_spool = format_text("%s/spool.db", paths.runtime_dir);
@@ -70,6 +72,16 @@ char *file_first_line(const char *path)
 	if (text)
 		text[strcspn(text, "\n")] = '\0';
 	return text;
+}
+
+bool file_was_replaced(const char *path, struct stat *then)
+{
+	struct stat before = *then;
+
+	*then = (struct stat){ 0 };
+	(void)stat(path, then);
+	return before.st_ino != then->st_ino || before.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+	       before.st_mtim.tv_nsec != then->st_mtim.tv_nsec;
 }
 
 void random_hex(char *out, size_t bytes)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "file.h"
 
@@ -25,6 +26,8 @@ struct paths {
 	const char *memory_spool;
 	const char *textfile_dir;
 	const char *textfile;
+	const char *update_socket;
+	const char *update_status;
 };
 
 extern struct paths paths;
@@ -43,6 +46,9 @@ bool clock_is_synced(void);
 
 /* The first line of a small file under the root, or NULL. */
 char *file_first_line(const char *path);
+
+/* Whether @path has been replaced, made or removed since @then, which this brings up to date. */
+bool file_was_replaced(const char *path, struct stat *then);
 
 /* Writes 2 * @bytes digits, for at most 32 bytes, and a terminator. */
 void random_hex(char *out, size_t bytes);

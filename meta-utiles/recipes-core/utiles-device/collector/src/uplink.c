@@ -16,6 +16,7 @@
 #include "relay.h"
 #include "state.h"
 #include "store.h"
+#include "update.h"
 #include "uplink.h"
 #include "wipe.h"
 
@@ -169,16 +170,27 @@ static bool send_events(struct uplink *up)
 	return true;
 }
 
+/* Sends the installer's status, and takes over @state, which may be NULL. */
+static void send_status(struct uplink *up, json_object *state, struct reply *reply)
+{
+	json_object *report = new_object(), *update = update_status();
+
+	if (state)
+		set(report, "state", state);
+	if (update)
+		set(report, "update", update);
+	set(report, "boot", store_running_boot());
+	api_report(&up->dashboard, report, reply);
+	json_object_put(report);
+	if (reply->verdict == VERDICT_DONE || reply->verdict == VERDICT_PARTLY_STORED)
+		update_take(&up->dashboard, &reply->offer);
+}
+
 static void send_state(struct uplink *up)
 {
-	json_object *report = new_object();
 	struct reply reply;
 
-	set(report, "state", state_read(up->most_processes));
-	set(report, "boot", store_running_boot());
-	api_report(&up->dashboard, report, &reply);
-	json_object_put(report);
-
+	send_status(up, state_read(up->most_processes), &reply);
 	if (reply.verdict == VERDICT_TOO_LARGE && up->most_processes) {
 		up->most_processes /= 2;
 	} else if (reply.verdict == VERDICT_DONE || reply.verdict == VERDICT_PARTLY_STORED) {
@@ -245,12 +257,7 @@ static void enrol_from_settings(struct uplink *up)
 /* The command "enrol" replaces the file while we run. */
 static int refresh_credential(struct uplink *up, char error[MESSAGE_MAX])
 {
-	struct stat now = { 0 }, *then = &up->credential_file;
-
-	(void)stat(paths.credential, &now);
-	if (now.st_ino != then->st_ino || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-	    now.st_mtim.tv_nsec != then->st_mtim.tv_nsec) {
-		*then = now;
+	if (file_was_replaced(paths.credential, &up->credential_file)) {
 		credential_free(&up->credential);
 		up->refused = false;
 		try_again_now(up);
@@ -348,6 +355,12 @@ static bool work(struct uplink *up)
 	if (uptime_ms() >= up->next_state_ms) {
 		send_state(up);
 		return true;
+	}
+	if (connected && update_has_news()) {
+		struct reply reply;
+
+		/* If this is lost, the next state says the same. */
+		send_status(up, NULL, &reply);
 	}
 	if (connected)
 		send_metrics(up);
