@@ -55,6 +55,11 @@ repos:
     commit: f62c67921474370829d24a4fa01ef88543f3906b
     path: layers/meta-raspberrypi
 
+  meta-rauc:
+    url: https://github.com/rauc/meta-rauc
+    commit: 38da0e5866a953e664001ba90b5edad68d68cd5d
+    path: layers/meta-rauc
+
 bblayers_conf_header:
   base: |
     POKY_BBLAYERS_CONF_VERSION = "2"

@@ -52,7 +52,7 @@ def interrupt_first_boot(device: Device, token: str) -> None:
         device.root.add_file(f"/usr/local/sbin/{tool}", File(HOLD, executable=True))
     device.root.add_file("/boot/lab/hold", File(b"resize2fs\n"))
     card = device.make_disk()
-    boot, _, data = card.partitions()
+    boot, *_, data = card.partitions()
     # The middle, which a dashboard's tokens do not have in common
     secret = token.encode()[8:-8]
     place = boot.start + card.contents(boot).index(secret)
@@ -61,10 +61,10 @@ def interrupt_first_boot(device: Device, token: str) -> None:
         return os.pread(card.file.fileno(), len(secret), place) != secret
 
     cut_power_when(device, token_has_gone, "the token to leave the boot partition")
-    assert card.partitions()[2] == data
+    assert card.partitions()[-1] == data
     # The partition is then larger than its file system.
     card.put_boot_file("lab/hold", b"partx\n")
-    cut_power_when(device, lambda: card.partitions()[2] != data, "the partition to grow")
+    cut_power_when(device, lambda: card.partitions()[-1] != data, "the partition to grow")
     card.put_boot_file("lab/hold", b"")
 
 
@@ -109,7 +109,7 @@ def test_the_token_has_left_the_card(pump: Pump) -> None:
 
 def test_the_data_partition_fills_the_card(device: Device) -> None:
     card = device.make_disk()
-    data = card.partitions()[2]
+    data = card.partitions()[-1]
     assert data.end == card.size
     for line in device.sh("stat -f -c '%b %S' /var/lib /var/log").splitlines():
         blocks, block_size = map(int, line.split())

@@ -29,7 +29,7 @@ def test_a_reset_shrinks_the_partition_and_growing_erases_the_rest():
             path = f"/etc/systemd/system/{unit}.service.d/card.conf"
             device.root.add_file(path, File(text.encode()))
         card = device.make_disk()
-        start = card.partitions()[2].start
+        start = card.partitions()[-1].start
         card.file.truncate(start + 2 * STEP + 64 * MIB)
         places = [start + STEP - MIB, start + STEP + MIB, card.size - MIB]
 
@@ -42,18 +42,18 @@ def test_a_reset_shrinks_the_partition_and_growing_erases_the_rest():
 
         device.start()
         device.sh(f"{GROW}; touch /data/old")
-        assert card.partitions()[2].end == card.size
+        assert card.partitions()[-1].end == card.size
         device.shut_down(argv=["utiles-reset", "--yes"])
         for place in places:
             os.pwrite(card.file.fileno(), SECRET, place)
 
         device.start()
         assert "old" not in device.sh("ls /data").split()
-        assert (card.partitions()[2].start, card.partitions()[2].size) == (start, STEP)
+        assert (card.partitions()[-1].start, card.partitions()[-1].size) == (start, STEP)
         assert file_system_size() <= STEP
         assert kept() == [False, True, True]
 
         device.sh(GROW)
-        assert card.partitions()[2].end == card.size
+        assert card.partitions()[-1].end == card.size
         assert file_system_size() > 2 * STEP
         assert not any(kept())

@@ -59,7 +59,7 @@ def device(dashboard: Dashboard, settings: str) -> Iterator[Device]:
         drop_in = "/etc/systemd/system/utiles-storage.service.d/hardware.conf"
         device.root.add_file(drop_in, File(HARDWARE))
         card = device.make_disk()
-        data = card.partitions()[2]
+        data = card.partitions()[-1]
         for place in (*range(data.end, card.size, 8 * MIB), card.size - len(OLD_KEY)):
             os.pwrite(card.file.fileno(), OLD_KEY, place)
         with pytest.raises(UnitsFailedError, match=r"on the device: utiles-provision\.service\n"):
@@ -69,7 +69,7 @@ def device(dashboard: Dashboard, settings: str) -> Iterator[Device]:
 
 def test_the_first_boot_erases_what_flashing_has_left(device: Device) -> None:
     card = device.make_disk()
-    data = card.partitions()[2]
+    data = card.partitions()[-1]
     assert data.end == card.size
     assert OLD_KEY not in card.contents(data)
 
@@ -100,7 +100,7 @@ def before_reset(device: Device, settings: str) -> Identity:
     card, old = device.make_disk(), Identity.of(device)
     secret = old.tls_key.encode()
     device.shut_down(argv=["utiles-reset", "--yes"])
-    assert secret in card.contents(card.partitions()[2])
+    assert secret in card.contents(card.partitions()[-1])
     # A file can lie anywhere in a partition that has grown.
     os.pwrite(card.file.fileno(), secret, card.size - MIB)
     card.put_boot_file(FILE, settings.encode("utf-16"))
@@ -113,8 +113,8 @@ def test_a_reset_erases_everything(
 ) -> None:
     card, new = device.make_disk(), Identity.of(device)
     assert new.differs_wholly_from(before_reset)
-    assert card.partitions()[2].end == card.size
-    assert before_reset.tls_key.encode() not in card.contents(card.partitions()[2])
+    assert card.partitions()[-1].end == card.size
+    assert before_reset.tls_key.encode() not in card.contents(card.partitions()[-1])
     # The request has gone, and so has the complaint.
     assert list(card.boot_files()) == [FILE]
     assert owner.log_in(device, new).stdout == f"{NAME}\n"
@@ -180,7 +180,7 @@ def test_the_watchdog_restarts_a_hung_device(device: Device) -> None:
 
 def test_damaged_data_is_reported_and_not_erased(device: Device, tmp_path: Path) -> None:
     card = device.make_disk()
-    data = card.partitions()[2]
+    data = card.partitions()[-1]
     file_system = tmp_path / "data"
     file_system.write_bytes(card.contents(data))
     # Or else the journal would repair the damage.
@@ -195,5 +195,5 @@ def test_damaged_data_is_reported_and_not_erased(device: Device, tmp_path: Path)
         return "utiles-storage.service: Failed" in device.console()
 
     cut_power_when(device, has_failed, "the check to fail")
-    assert b"/dev/vda3, is damaged" in card.boot_files()["utiles-errors.txt"]
+    assert b"/dev/vda4, is damaged" in card.boot_files()["utiles-errors.txt"]
     assert key.encode() in card.contents(data)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 LAYER = Path(__file__).resolve().parents[3] / "meta-utiles"
-GUARDED = r"require \$\{@bb\.utils\.contains\('DISTRO_FEATURES', 'utiles', '[^']+', '', d\)\}"
+GUARDED = (
+    r"require \$\{@bb\.utils\.contains\('DISTRO_FEATURES', 'utiles(-device)?', '[^']+', '', d\)\}"
+)
 
 
 @pytest.mark.parametrize("path", sorted(LAYER.rglob("*.bbappend")), ids=lambda path: path.name)

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: MIT
-"""The device's card, partitioned as the image is: boot files, the root, and data."""
+"""The device's card, partitioned as the image is: boot files, two slots, and data."""
 
 import os
 import stat
 import struct
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from utiles.boot import RECORD_SPACING, first_records
 from utiles_lab import cache, host
 from utiles_lab.errors import LabError
 from utiles_lab.steps import output
@@ -22,6 +25,7 @@ _BOOT_START, _BOOT_SIZE, _DATA_SIZE = 4 * MIB, 16 * MIB, 64 * MIB
 # At least this much is free in the root, and after the data partition.
 _ROOM = 128 * MIB
 _BLOCK = 4096
+_TIGHT, _TIGHT_ROOM = ("-N", "8192", "-m", "0", "-O", "^has_journal,^resize_inode"), 8 * MIB
 
 # The master boot record: an entry has a type, a first sector and a length.
 _TABLE_OFFSET = 446
@@ -108,6 +112,12 @@ class Card:
     def get_boot_files(self, directory: Path) -> None:
         self._mtools("mcopy", "-s", "::", directory)
 
+    def get_root_file(self, name: str, path: Path) -> None:
+        """Copies a file out of slot A, if it is there."""
+        host.require(["e2fsprogs"])
+        slot = f"{self.path}?offset={self.partitions()[1].start}"
+        output(["debugfs", "-R", f'dump {name} "{path}"', slot])
+
     def leave_room_after(self, end: int) -> None:
         # QEMU wants an SD card's size to be a power of two.
         self.file.truncate(1 << (end + _ROOM).bit_length())
@@ -133,42 +143,60 @@ class FlashedCard(Card):
         self.leave_room_after(self.size)
 
 
-class LabCard(Card):
-    """Holds a root that the lab has assembled."""
+@contextmanager
+def _staged(root: Root) -> Iterator[tuple[Path, Path, int]]:
+    """Yields directories with the root's files and the boot partition's, and their size."""
+    host.require(["dosfstools", "e2fsprogs", "fakeroot"])
+    # In the cache, most files can be links to its own.
+    with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
+        files, boot_files = Path(scratch, "root"), Path(scratch, "boot")
+        files.mkdir()
+        size = _stage(root, files)
+        (files / _BOOT.name).rename(boot_files)
+        (files / _BOOT.name).mkdir()
+        yield files, boot_files, size
 
-    def __init__(self, root: Root) -> None:
+
+def _make_ext4(path: Path, partition: Partition, *options: str | Path) -> None:
+    # Or else the guest would spend its first minutes zeroing what is zero already.
+    extended = f"offset={partition.start},nodiscard,lazy_itable_init=0,lazy_journal_init=1"
+    command = ["mke2fs", "-q", "-F", "-t", "ext4", "-b", str(_BLOCK), "-E", extended]
+    # Under fakeroot every file seems to be root's, whoever runs the lab.
+    output(["fakeroot", *command, *options, path, str(partition.size // _BLOCK)])
+
+
+def write_root(root: Root, path: Path, size: int) -> None:
+    """Makes a file that holds a slot's file system alone."""
+    with _staged(root) as (files, _, _):
+        _make_ext4(path, Partition(_LINUX, 0, size), *_TIGHT, "-d", files)
+
+
+class LabCard(Card):
+    """Holds a root that the lab has assembled. Unless it is `updatable`, slot B is a token."""
+
+    def __init__(self, root: Root, updatable: bool = False) -> None:
         super().__init__()
-        host.require(["dosfstools", "e2fsprogs", "fakeroot"])
-        # In the cache, most files can be links to its own.
-        with tempfile.TemporaryDirectory(prefix="root-", dir=cache.root()) as scratch:
-            files, boot_files = Path(scratch, "root"), Path(scratch, "boot")
-            files.mkdir()
-            boot, system, data = self._partition(_stage(root, files))
-            (files / _BOOT.name).rename(boot_files)
-            (files / _BOOT.name).mkdir()
+        with _staged(root) as (files, boot_files, used):
+            # RAUC reads the whole of both slots, so then they have little room to spare.
+            size = (used + _TIGHT_ROOM if updatable else used * 9 // 8 + _ROOM) // MIB * MIB
+            boot, system, _, data = self._partition(size, size if updatable else MIB)
 
             place = [f"--offset={boot.start // SECTOR}", str(self.path), str(boot.size // 1024)]
             output(["mkfs.fat", "-F", "16", "-s", "4", "-n", "BOOT", *place])
             self.put_boot_files(boot_files)
-            self._make_ext4(system, "-L", "root", "-N", "32768", "-d", files)
+            options = _TIGHT if updatable else ("-N", "32768")
+            _make_ext4(self.path, system, "-L", "root", *options, "-d", files)
             # Few inodes, since the guest has to zero the tables of those that growing adds.
-            self._make_ext4(data, "-L", "data", "-i", "65536")
+            _make_ext4(self.path, data, "-L", "data", "-i", "65536")
+        os.pwrite(self.file.fileno(), first_records(), RECORD_SPACING)
 
-    def _partition(self, root_size: int) -> list[Partition]:
-        boot = Partition(_FAT, _BOOT_START, _BOOT_SIZE)
-        system = Partition(_LINUX, boot.end, (root_size * 9 // 8 + _ROOM) // MIB * MIB)
-        data = Partition(_LINUX, system.end, _DATA_SIZE)
-        self.leave_room_after(data.end)
+    def _partition(self, *slot_sizes: int) -> list[Partition]:
+        partitions = [Partition(_FAT, _BOOT_START, _BOOT_SIZE)]
+        for size in (*slot_sizes, _DATA_SIZE):
+            partitions.append(Partition(_LINUX, partitions[-1].end, size))
+        self.leave_room_after(partitions[-1].end)
         table = b"".join(
-            _ENTRY.pack(each.kind, each.start // SECTOR, each.size // SECTOR)
-            for each in (boot, system, data)
+            _ENTRY.pack(each.kind, each.start // SECTOR, each.size // SECTOR) for each in partitions
         )
-        os.pwrite(self.file.fileno(), table + bytes(_ENTRY.size) + _SIGNATURE, _TABLE_OFFSET)
-        return [boot, system, data]
-
-    def _make_ext4(self, partition: Partition, *options: str | Path) -> None:
-        # Or else the guest would spend its first minutes zeroing what is zero already.
-        extended = f"offset={partition.start},nodiscard,lazy_itable_init=0,lazy_journal_init=1"
-        command = ["mke2fs", "-q", "-F", "-t", "ext4", "-b", str(_BLOCK), "-E", extended]
-        # Under fakeroot every file seems to be root's, whoever runs the lab.
-        output(["fakeroot", *command, *options, self.path, str(partition.size // _BLOCK)])
+        os.pwrite(self.file.fileno(), table + _SIGNATURE, _TABLE_OFFSET)
+        return partitions

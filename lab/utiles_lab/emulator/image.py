@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from utiles.boot import SLOT_DIRECTORY
 from utiles_lab import host, layout
 from utiles_lab.architecture import ARCH, ARCHITECTURES, Machine
 from utiles_lab.errors import LabError
@@ -56,6 +57,14 @@ def _find_kernel(image: Path, boot: Path) -> Path:
                 _check_drivers(kernel)
             return kernel
     raise LabError(f"{image} has no kernel named {' or '.join(_KERNELS[ARCH.linux])}")
+
+
+def _take_slots_kernel(card: Card, boot: Path) -> None:
+    """On a Pi, it takes the place of U-Boot, which has the name of the board's kernel."""
+    for kernel in (boot / each.kernel_image for each in ARCHITECTURES.values()):
+        card.get_root_file(f"{SLOT_DIRECTORY}/{kernel.name}", kernel)
+        if kernel.exists() and (loader := next(boot.glob("kernel*.img"), None)):
+            kernel.replace(loader)
 
 
 def _check_drivers(kernel: Path) -> None:
@@ -117,6 +126,7 @@ class Image(Computer):
         boot = self._files / "boot"
         boot.mkdir()
         self._card.get_boot_files(boot)
+        _take_slots_kernel(self._card, boot)
 
         kernel = _find_kernel(path, boot)
         self.machine = _KERNELS[ARCH.linux][kernel.name]

@@ -24,3 +24,7 @@ def stamp(os_release: Path, name: str, version: str) -> None:
     os_release.unlink()
     os_release.write_text("\n".join(lines) + "\n")
     os_release.chmod(0o644)
+
+
+def stamped_version(os_release: Path) -> str:
+    return str(re.findall(r"(?m)^IMAGE_VERSION=(.*)", os_release.read_text())[0])

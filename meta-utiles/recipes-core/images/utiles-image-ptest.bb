@@ -7,7 +7,9 @@ DESCRIPTION = "utiles-image for ptest-runner and testimage. ci/kas/ptest.yml bui
 
 require utiles-image.inc
 
-IMAGE_INSTALL += "ptest-runner systemd-analyze"
+IMAGE_INSTALL += "ptest-runner"
+
+UTILES_SLOT_SIZE = "1024"
 
 IMAGE_CLASSES += "testimage"
 

@@ -1,7 +1,7 @@
 # nooelint: oelint.var.bbclassextend,oelint.var.mandatoryvar.HOMEPAGE,oelint.var.suggestedvar.BUGTRACKER
 # SPDX-License-Identifier: MIT
 
-SUMMARY = "Storage, network, firewall and SSH for a device with a read-only root"
+SUMMARY = "Storage, updates, network, firewall and SSH for a device with a read-only root"
 DESCRIPTION = "Grows, checks and mounts the data partition, denies incoming traffic by default, \
                admits SSH by key only, bounds the logs and turns the watchdog on."
 SECTION = "base"
@@ -27,7 +27,7 @@ REQUIRED_DISTRO_FEATURES = "systemd utiles-device"
 
 EXTRA_OEMESON = "-Dsshd_helpers=${libexecdir}/sshd-session,${libexecdir}/sshd-auth"
 
-SYSTEMD_SERVICE:${PN} = "utiles-firewall.service utiles-sshd.socket utiles-storage.service"
+SYSTEMD_SERVICE:${PN} = "utiles-firewall.service utiles-slots.service utiles-sshd.socket utiles-storage.service"
 
 FILES:${PN} += "/boot /data ${nonarch_libdir}/sysctl.d ${nonarch_libdir}/utiles ${systemd_unitdir}"
 
@@ -40,7 +40,9 @@ RDEPENDS:${PN} += "\
     nftables \
     openssh-keygen \
     openssh-sshd \
+    rauc \
     systemd \
+    systemd-analyze \
     systemd-networkd \
     util-linux-blkdiscard \
     util-linux-mount \

@@ -9,7 +9,7 @@ UTILES_KERNEL_FRAGMENTS:append = " utiles-image.cfg"
 KERNEL_FEATURES:remove:pn-linux-yocto = "\
     cfg/fs/vfat.scc features/netfilter/netfilter.scc features/nfsd/nfsd-enable.scc \
 "
-# The kernel is on the boot partition. Any module would bring a second copy to the root.
+# utiles-boot puts the kernel in the root. Any module would bring a second copy.
 RRECOMMENDS:${KERNEL_PACKAGE_NAME}-base = ""
 # A Pi's device tree turns this off, and with it the limit on the collector's memory.
 CMDLINE:append:pn-rpi-cmdline = " cgroup_enable=memory"
@@ -30,3 +30,16 @@ SYSTEMD_AUTO_ENABLE:pn-openssh = "disable"
 
 # The firewall has no use for Python, JSON or a prompt.
 PACKAGECONFIG:pn-nftables ?= ""
+
+# utiles-system configures RAUC and marks slots good. RAUC's service would obey anybody on D-Bus.
+PACKAGECONFIG:pn-rauc ?= "network nocreate streaming"
+RAUC_BOOTLOADER_RDEPENDS ?= ""
+RRECOMMENDS:rauc:remove = "rauc-mark-good squashfs-tools virtual-rauc-conf"
+# utiles-image.cfg has what RAUC needs of the kernel, so its distro feature can stay off.
+SKIP_META_RAUC_FEATURE_CHECK = "1"
+
+RPI_USE_U_BOOT = "1"
+KERNEL_IMAGETYPE_UBOOT:arm = "zImage"
+UTILES_SLOT_TREES:rpi ?= "${RPI_KERNEL_DEVICETREE}"
+# U-Boot cannot repeat what this firmware does to a tree, for the chip's revision and for the fan.
+UTILES_SLOT_TREES:raspberrypi5 ?= ""
