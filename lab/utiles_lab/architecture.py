@@ -54,6 +54,7 @@ class Architecture:
     triplet: str
     linux: str
     openssl: str
+    u_boot: str
     meson_family: str
     meson_cpu: str
     rust_target: str
@@ -105,6 +106,7 @@ ARM = Architecture(
     triplet="arm-linux-gnueabihf",
     linux="arm",
     openssl="linux-armv4",
+    u_boot="qemu_arm",
     meson_family="arm",
     meson_cpu="armv7",
     rust_target="armv7-unknown-linux-gnueabihf",
@@ -140,6 +142,7 @@ ARM64 = Architecture(
     triplet="aarch64-linux-gnu",
     linux="arm64",
     openssl="linux-aarch64",
+    u_boot="qemu_arm64",
     meson_family="aarch64",
     meson_cpu="aarch64",
     rust_target="aarch64-unknown-linux-gnu",

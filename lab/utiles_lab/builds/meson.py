@@ -21,7 +21,7 @@ from .sysroot import Sysroot
 _TIME64 = "-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64"
 TIME64_OPTIONS = (f"-Dc_args={_TIME64}", f"-Dcpp_args={_TIME64}")
 
-_CROSS_FILE = "\n".join(
+CROSS_FILE = "\n".join(
     [
         "[binaries]",
         f"c = '{ARCH.cross}gcc'",
@@ -124,7 +124,7 @@ class Meson:
         host.require(self.host_packages)
         native = host.versions(["gcc", "libc6-dev", *self.host_packages]) if self.native else None
         flags = [*self.cc_flags, *self.link_flags]
-        return cache.key(tools, native, _CROSS_FILE, _SETUP, (*self.options, *flags))
+        return cache.key(tools, native, CROSS_FILE, _SETUP, (*self.options, *flags))
 
     def _configure(self, step: Step, tree: Tree, needs: Sequence[Path]) -> Path:
         # Start afresh after what ninja cannot notice: a new header that hides another, or a
@@ -149,7 +149,7 @@ class Meson:
             files = []
             if not self.native:
                 files.append(work / "cross.ini")
-                files[-1].write_text(_CROSS_FILE)
+                files[-1].write_text(CROSS_FILE)
             if needs or self.cc_flags or self.link_flags:
                 files.append(work / "sysroot.ini")
                 files[-1].write_text(self._machine_file(sysroot))

@@ -33,6 +33,7 @@ _QUICK_ON_ARM64 = (
 _QUICK_PYTESTS = "each_architecture or arm64_only"
 _IN_THE_GUEST = (
     *("tests/lab", "tests/hardened", "tests/programs", "tests/image/test_first_boot.py"),
+    *("tests/image/test_update.py", "tests/image/test_update_power.py"),
     "tests/collector/test_device.py",
 )
 # `make test-full` repeats these on each of arm64's boards, with KPTI and without.

@@ -49,6 +49,9 @@ class _Boot:
         assert process.stdin
         self.process = process
         self.decoder = frames.Decoder(_ignore, _ignore)
+        self.greeted = 0
+        # How much of the log a test has dealt with
+        self.excused = 0
         self._input = process.stdin.fileno()
         self._unsent = bytearray()
         self._line, self._log = line, log
@@ -72,7 +75,7 @@ class _Boot:
             time.sleep(qemu.POLL_SECONDS)
 
     def log(self) -> str:
-        return qemu.text(self._log)
+        return qemu.text(self._log)[self.excused :]
 
 
 class Computer(ABC):
@@ -134,10 +137,18 @@ class Computer(ABC):
     def start(self, timeout: float = BOOT_TIMEOUT) -> None:
         """Boots, and returns when every unit has started."""
         self.power_on()
-        boot, deadline = self._running(), time.monotonic() + timeout
-        if not boot.wait(lambda: boot.decoder.ready, timeout):
+        deadline = time.monotonic() + timeout
+        self._await_agent(timeout)
+        self._await_units(deadline, timeout)
+
+    def _await_agent(self, timeout: float) -> None:
+        boot = self._running()
+        if not boot.wait(lambda: boot.decoder.ready > boot.greeted, timeout):
             raise self._lost("the boot", timeout)
+        boot.greeted = boot.decoder.ready
         boot.send(frames.clock(time.time_ns()))
+
+    def _await_units(self, deadline: float, timeout: float) -> None:
         try:
             script = f"systemctl is-system-running --wait --quiet; exec {_LIST_FAILED}"
             listing = self.output(["sh", "-c", script], deadline - time.monotonic())

@@ -28,8 +28,9 @@ class Device(Computer):
         network: Network | None = None,
         units: Sequence[str] | None = None,
         smp: bool = True,
+        without: Sequence[str] = (),
     ) -> None:
-        self.root = DeviceRoot(extras, units)
+        self.root = DeviceRoot(extras, units, without)
         if network:
             self.root.add_network(network)
         program.add_files(self.root, files)

@@ -80,11 +80,20 @@ def _overlays() -> list[Path]:
 class DeviceRoot(Root):
     mount_points = (*Root.mount_points, "run")
 
-    def __init__(self, extras: Sequence[Build] = (), units: Sequence[str] | None = None) -> None:
-        """Enables every component's units, or else only `units` and what all devices need."""
+    def __init__(
+        self,
+        extras: Sequence[Build] = (),
+        units: Sequence[str] | None = None,
+        without: Sequence[str] = (),
+    ) -> None:
+        """Enables every component's units, or else only `units` and what all devices need.
+
+        `without` names components to leave out.
+        """
         super().__init__()
         components = component.load().values()
         self._add_debian([name for each in components for name in each.device_packages])
+        components = {n: each for n, each in component.load().items() if n not in without}.values()
         builds = [build for each in components for build in (*each.guest, *each.device)]
         self.add_components([*component.install([*builds, *extras]), *_overlays()])
         self.add_host_path("/etc", layout.LAB / "guest/device/etc")

@@ -38,7 +38,8 @@ class Exit(NamedTuple):
 
 class Decoder:
     def __init__(self, stdout: Sink, stderr: Sink) -> None:
-        self.ready = False
+        # How often the agent has started
+        self.ready = 0
         self._pending = bytearray()
         self.expect(stdout, stderr)
 
@@ -60,7 +61,7 @@ class Decoder:
             del self._pending[:end]
 
     def _on_ready(self, _payload: bytes) -> None:
-        self.ready = True
+        self.ready += 1
 
     def _on_exit(self, payload: bytes) -> None:
         if not re.fullmatch(rb"\d+ \d+\n", payload):

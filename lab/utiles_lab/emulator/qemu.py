@@ -3,6 +3,7 @@
 
 import functools
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -11,10 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from utiles_lab import host, steps
 from utiles_lab.architecture import ARCH
 from utiles_lab.errors import LabError, Status
 
-from . import frames, kernel_log, plugin
+from . import frames, kernel_log, plugin, restarter
 from .initramfs import Initramfs
 
 POLL_SECONDS = 0.02
@@ -27,6 +29,8 @@ _COUNT_OPTIONS = "-seed 1 -rtc base=2026-01-01,clock=vm"
 _COMMAND_LINE = "ignore_loglevel console_msg_format=syslog printk.devkmsg=on oops=panic panic=-1"
 # A Pi's USB controller takes time to start, and then interrupts a thousand times a second.
 NO_USB = "usbcore.nousb"
+# QEMU ends with the lab, even if that is killed outright.
+_TIED = ("setpriv", "--pdeathsig", "TERM")
 # From Documentation/arch/arm64/booting.rst
 _IMAGE_FLAGS = 24
 
@@ -72,6 +76,16 @@ def _processor(image: Path) -> tuple[str, bool]:
     raise LabError("the kernel is not an uncompressed arm64 Image with pages of 4 or 16 KB")
 
 
+def _write_tree(command: Sequence[str], tree: str, arguments: str) -> None:
+    """Hands U-Boot the kernel's arguments in the device tree, as a Pi's firmware does."""
+    host.require(["device-tree-compiler"])
+    lines = ["-chardev", "null,id=log", "-chardev", "null,id=line"]
+    steps.output([*command, *lines, "-machine", f"dumpdtb={tree}"])
+    steps.output(["fdtput", "--type=s", tree, "/chosen", "bootargs", arguments])
+    # The image's own U-Boot does not wait for a key either.
+    steps.output(["fdtput", "--auto-path", "--type=i", "--", tree, "/config", "bootdelay", "-2"])
+
+
 @dataclass(frozen=True)
 class Board:
     kernel: Path
@@ -79,6 +93,8 @@ class Board:
     count: bool
     # Four CPUs, unless it counts. One costs the host much less.
     smp: bool = True
+    # It loads a kernel like `kernel` from the disk. Only then does the board start again after a reset.
+    boot_loader: Path | None = None
 
     @contextmanager
     def start(
@@ -99,10 +115,20 @@ class Board:
         with tempfile.TemporaryFile() as errors, ExitStack() as stack:
             # Opened again, so that QEMU and the reader each have their own position.
             output = stack.enter_context(open(path(line), "ab")) if line else None
-            command = self._command(options, arguments, path(log), waits)
+            command, fixed = self._machine(waits)
+            line_of_kernel = " ".join([*fixed, *arguments])
+            if self.boot_loader:
+                tree = stack.enter_context(tempfile.NamedTemporaryFile(prefix="utiles-")).name
+                command += ["-bios", str(self.boot_loader)]
+                _write_tree(command, tree, line_of_kernel)
+                command = [sys.executable, "-I", restarter.__file__, *_TIED, *command, "-dtb", tree]
+            else:
+                command += ["-kernel", str(self.kernel / ARCH.kernel_image)]
+                command += ["-append", line_of_kernel]
+            command += ["-chardev", f"file,path={path(log)},append=on,id=log"]
+            command += ["-chardev", "stdio,signal=off,id=line", *options]
             qemu = subprocess.Popen(
-                # QEMU ends with the lab, even if that is killed outright.
-                ["setpriv", "--pdeathsig", "TERM", *command],
+                [*_TIED, *command],
                 pass_fds=[image.fileno(), log.fileno()],
                 stdin=subprocess.PIPE if line else None,
                 stdout=output,
@@ -118,13 +144,10 @@ class Board:
                     qemu.terminate()
                     qemu.wait()
 
-    def _command(
-        self, options: Sequence[str], arguments: Sequence[str], log: str, waits: bool
-    ) -> list[str]:
+    def _machine(self, waits: bool) -> tuple[list[str], list[str]]:
+        """Returns the start of QEMU's command, and of the kernel's."""
         machine = ARCH.machines[self.machine]
-        command = [ARCH.qemu, *_OPTIONS.split(), *machine.options.split(), *options]
-        command += ["-chardev", f"file,path={log},id=log", "-chardev", "stdio,signal=off,id=line"]
-        command += ["-kernel", str(self.kernel / ARCH.kernel_image)]
+        command = [ARCH.qemu, *_OPTIONS.split(), *machine.options.split()]
         fixed = [_COMMAND_LINE, machine.console]
         if ARCH.boards:
             cpu, kpti = _processor(self.kernel / ARCH.kernel_image)
@@ -140,7 +163,7 @@ class Board:
         if self.count:
             command += ["-icount", f"shift=0,sleep={'on' if waits else 'off'}"]
             command += _COUNT_OPTIONS.split()
-        return [*command, "-append", " ".join([*fixed, *arguments])]
+        return command, fixed
 
 
 @dataclass(frozen=True)
