@@ -29,7 +29,11 @@ int utile_enter(int id)
 {
 	int state = call(UTILE_OP_UNLOCK, id, 0, 0);
 
-	return state < 0 ? -1 : !!(state & UTILE_STATE_UNLOCKED);
+	if (state < 0)
+		return -1;
+	/* Spares the bracket's first allocation the same system call. */
+	ticket_restore(id, state);
+	return !!(state & UTILE_STATE_UNLOCKED);
 }
 
 int utile_leave(int id, int entered)

@@ -223,19 +223,23 @@ static long claim(struct visit *visit, size_t size, enum stack_use use, char *sp
 	}
 }
 
-static void clear_registers(const int *unused)
+/* After a return, arch_call_on_stack() clears them. An exception goes past it. */
+static void clear_registers(const bool *unwinding)
 {
-	(void)unused;
-	arch_clear_registers();
+	if (*unwinding)
+		arch_clear_registers();
 }
 
 /* The first frame on a private stack, and so the last that an exception passes. */
 static void *run_job(void *arg)
 {
-	const int guard __attribute__((cleanup(clear_registers), unused)) = 0;
+	bool unwinding __attribute__((cleanup(clear_registers))) = true;
 	const struct job *job = arg;
+	void *result = job->fn(job->arg);
 
-	return job->fn(job->arg);
+	/* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the cleanup reads it */
+	unwinding = false;
+	return result;
 }
 
 static void end_private(const struct visit *visit)

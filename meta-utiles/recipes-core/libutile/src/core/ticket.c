@@ -16,13 +16,11 @@ long ticket_renew(struct ticket *ticket, int id, bool *relock)
 		return state;
 	if (!(state & UTILE_STATE_UNLOCKED))
 		*relock = true;
+	if ((state & TICKET_NEEDS) == TICKET_NEEDS)
+		return 0;
 	if (!(state & UTILE_ALLOC))
 		return -EPERM;
-	if (!(state & (UTILE_WRITE << UTILE_STATE_ACCESS_SHIFT)))
-		return -EXDEV;
-	if (!(state & (PROT_WRITE << UTILE_STATE_PROT_SHIFT)))
-		return -EACCES;
-	return 0;
+	return state & TICKET_MAY_WRITE ? -EACCES : -EXDEV;
 }
 
 void ticket_set_heap(struct ticket *ticket, struct heap *heap)

@@ -6,10 +6,16 @@
 #ifndef LIBUTILE_TICKET_H
 #define LIBUTILE_TICKET_H
 
+#include <linux/utile.h>
+
 #include "heap.h"
 #include "tls.h"
 
 #define TICKETS		16
+
+/* In the state that an unlock returns */
+#define TICKET_MAY_WRITE	(UTILE_WRITE << UTILE_STATE_ACCESS_SHIFT)
+#define TICKET_NEEDS		(UTILE_ALLOC | TICKET_MAY_WRITE | PROT_WRITE << UTILE_STATE_PROT_SHIFT)
 
 struct ticket {
 	int id;
@@ -41,6 +47,16 @@ static inline bool ticket_is_current(const struct ticket *ticket)
 static inline void ticket_drop(int id)
 {
 	ticket_for(id)->id = ~id;
+}
+
+/* Undoes a drop, after an unlock that returned @state. A void ticket stays void. */
+static inline void ticket_restore(int id, int state)
+{
+	struct ticket *ticket = ticket_for(id);
+
+	if (ticket->heap && (state & TICKET_NEEDS) == TICKET_NEEDS &&
+	    atomic_load_explicit(&ticket->heap->id, memory_order_relaxed) == id)
+		ticket->id = id;
 }
 
 /* For calls with a list, which only the kernel reads so that a bad pointer is EFAULT. */

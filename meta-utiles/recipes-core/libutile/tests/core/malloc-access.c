@@ -113,6 +113,32 @@ TEST(refusal_leaves_the_tile_locked)
 	CHECK_EQ(utile_enter(tile), 0);
 }
 
+TEST(bracket_that_may_only_read)
+{
+	void *block;
+
+	set_up();
+	block = warm_up();
+	CHECK_OK(utile_modify_label(UTILE_SELF, UTILE_SECRECY, &tag, 1));
+	CHECK_OK(utile_enter(tile));
+	check_refused(block, EXDEV);
+}
+
+/* There are more tiles here than a thread remembers. */
+TEST(each_bracket_has_its_own_heap)
+{
+	int tiles[40];
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(tiles); i++) {
+		if (i < ARRAY_SIZE(tiles))
+			tiles[i] = new_tile();
+		tile = tiles[i % ARRAY_SIZE(tiles)];
+		CHECK_OK(utile_enter(tile));
+		CHECK_EQ(utile_find(warm_up()), tile);
+		CHECK_OK(utile_lock(tile));
+	}
+}
+
 TEST(drop_all)
 {
 	void *block;
