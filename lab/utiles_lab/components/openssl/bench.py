@@ -21,8 +21,10 @@ _POLICIES = {
 _ROWS = {
     "sign_rsa": "Signature, RSA-2048",
     "sign_ecdsa": "Signature, ECDSA P-256",
+    "random": "RAND_bytes, 32 bytes",
     "handshake_tls12": "TLS 1.2 handshake, DHE-RSA-AES256-GCM-SHA384",
     "handshake_tls13": "TLS 1.3 handshake, X25519 and ECDSA",
+    "request_16": "Read 100 bytes, write 16",
     "request_1k": "Read 100 bytes, write 1 KB",
     "request_16k": "Read 100 bytes, write 16 KB",
 }

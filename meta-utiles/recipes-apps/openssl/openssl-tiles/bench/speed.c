@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include <openssl/err.h>
+#include <openssl/rand.h>
 #include <openssl/ssl.h>
 
 #include "measure.h"
@@ -68,6 +69,14 @@ static void sign_once(EVP_PKEY *key)
 static void sign(void *key)
 {
 	TIMED(sign_once(key));
+}
+
+static void draw_random(void *unused)
+{
+	unsigned char bytes[32];
+
+	(void)unused;
+	TIMED(NEED(RAND_bytes(bytes, sizeof(bytes)) == 1));
 }
 
 struct link {
@@ -158,10 +167,13 @@ int main(int argc, char **argv)
 
 	print_cost("sign_rsa", sign, SSL_CTX_get0_privatekey(rsa.server_context));
 	print_cost("sign_ecdsa", sign, SSL_CTX_get0_privatekey(ec.server_context));
+	print_cost("random", draw_random, NULL);
 	print_cost("handshake_tls12", handshake, &rsa);
 	print_cost("handshake_tls13", handshake, &ec);
 
 	open_link(&ec);
+	ec.reply_size = 16;
+	print_cost("request_16", request, &ec);
 	ec.reply_size = 1024;
 	print_cost("request_1k", request, &ec);
 	ec.reply_size = RECORD_MAX;

@@ -78,6 +78,12 @@ static uintptr_t cache[CACHE_SIZE];
 /* Too large to be packed into a megabyte with other tiles */
 #define ANCHOR_SIZE (32 << 10)
 
+/*
+ * A heap grows from a page by adding mappings, and is slower with several.
+ * This is room for a few keys or connections at work.
+ */
+#define FIRST_HEAP_SIZE (64 << 10)
+
 #define ABOVE_4GB(word) ((uintptr_t)(word) & ~(uintptr_t)UINT32_MAX)
 
 intptr_t ossl_tile_slots[OSSL_TILE_SLOTS];
@@ -136,6 +142,11 @@ int ossl_tile_anchor(int id)
         return 0;
     *OSSL_TILE_SLOT_OF(anchor) = (intptr_t)ABOVE_4GB(anchor) | id;
     return 1;
+}
+
+void ossl_tile_make_room(int id)
+{
+    utile_free(id, utile_malloc(id, FIRST_HEAP_SIZE));
 }
 
 int ossl_tile_id_of(const void *ptr)

@@ -37,7 +37,7 @@ int ossl_tile_open(OSSL_TILE_FRAME *frame, OSSL_TILE *tile)
     frame->tile = NULL;
     if (tile == NULL || ossl_tile_find_open(tile->id) != NULL)
         return 1;
-    if (utile_unlock(tile->id) < 0) {
+    if (utile_enter(tile->id) < 0) {
         ossl_tile_raise("unlock a tile");
         return 0;
     }

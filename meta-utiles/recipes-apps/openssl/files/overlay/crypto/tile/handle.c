@@ -59,12 +59,12 @@ uintptr_t ossl_tile_proxy_enter(const PROXY *proxy, const uintptr_t *args)
     call.job.fn = proxy->function;
     call.self = NULL;
     call.source = NULL;
-    call.mode = rule->mode;
+    call.mode = proxy->mode;
 
+    memcpy(call.job.args, args, PROXY_MAX_ARGS * sizeof(*args));
     for (size_t i = 0; rule->args[i] != '\0'; i++) {
         PROXY_HANDLE *handle = (PROXY_HANDLE *)args[i];
 
-        call.job.args[i] = args[i];
         if (rule->args[i] == '.' || handle == NULL)
             continue;
         call.job.args[i] = (uintptr_t)handle->object;
@@ -151,25 +151,21 @@ uintptr_t ossl_tile_proxy_free(PROXY_CALL *call)
     return 0;
 }
 
-/* For a function that touches nothing in the object's tile. */
-uintptr_t ossl_tile_proxy_unprotected(PROXY_CALL *call)
+/* Generators are all in one tile, so they need no handles. */
+uintptr_t ossl_tile_proxy_random(PROXY_CALL *call)
 {
-    return ossl_tile_run(NULL, 0, &call->job);
-}
-
-uintptr_t ossl_tile_proxy_random_new(PROXY_CALL *call)
-{
-    return ossl_tile_proxy_construct(call, ossl_tile_shared(OSSL_TILE_RANDOM));
+    return ossl_tile_run(ossl_tile_shared(OSSL_TILE_RANDOM), call->mode, &call->job);
 }
 
 /* Each request for random bytes asks for these two, which are outside the tile. */
 uintptr_t ossl_tile_proxy_random_get_params(PROXY_CALL *call)
 {
-    const OSSL_PARAM *params = (const OSSL_PARAM *)call->job.args[1];
+    OSSL_PARAM *params = (OSSL_PARAM *)call->job.args[1];
 
     if (params != NULL && params[0].key != NULL && params[1].key == NULL
         && (strcmp(params[0].key, OSSL_RAND_PARAM_MAX_REQUEST) == 0
             || strcmp(params[0].key, OSSL_DRBG_PARAM_RESEED_COUNTER) == 0))
-        return ossl_tile_proxy_unprotected(call);
-    return ossl_tile_proxy_forward(call);
+        return ((OSSL_FUNC_rand_get_ctx_params_fn *)call->job.fn)((void *)call->job.args[0],
+            params);
+    return ossl_tile_proxy_random(call);
 }

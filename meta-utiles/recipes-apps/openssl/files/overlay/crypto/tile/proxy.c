@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <openssl/err.h>
+#include "internal/common.h"
 #include "internal/nelem.h"
 #include "proxy.h"
 #include "stubs.h"
@@ -65,6 +66,14 @@ static const PROXY_RULE *find_rule(const PROXY_RULE *rule, int function_id)
     return rule->function_id != 0 ? rule : NULL;
 }
 
+static unsigned int mode_of(const PROXY_RULE *rule, const char *names)
+{
+    if (rule->mode != PROXY_PREPARES)
+        return rule->mode;
+    /* Unlike a MAC, these only refer to the key and hash the message until they sign. */
+    return HAS_PREFIX(names, "ECDSA") || HAS_PREFIX(names, "RSA") ? PROXY_LIGHT : PROXY_FULL;
+}
+
 static size_t dispatch_length(const OSSL_DISPATCH *dispatch)
 {
     size_t length = 1;
@@ -85,7 +94,8 @@ static int add_proxies(OSSL_DISPATCH *dispatch, const OSSL_ALGORITHM *algorithm,
             continue;
         if (num_proxies == MAX_PROXIES)
             return 0;
-        proxies[num_proxies] = (PROXY) { dispatch->function, rule, algorithm };
+        proxies[num_proxies] = (PROXY) { dispatch->function, rule, algorithm,
+            mode_of(rule, algorithm->algorithm_names) };
         dispatch->function = (OSSL_TILE_FN *)((uintptr_t)ossl_tile_stubs
             + num_proxies++ * STUB_SIZE);
     }

@@ -11,6 +11,11 @@
 #define PROXY_FULL (OSSL_TILE_STACK | OSSL_TILE_ROUTE_ALL)
 /* For a function that computes nothing from a secret. */
 #define PROXY_LIGHT OSSL_TILE_ROUTE_ALL
+/* For a step before signing, which is one or the other by its algorithm. */
+#define PROXY_PREPARES 0
+
+/* No provider function has more.  A proxy passes on this many words. */
+#define PROXY_MAX_ARGS 8
 
 typedef struct proxy_link_st {
     OSSL_TILE *tile;
@@ -37,7 +42,7 @@ typedef uintptr_t PROXY_HANDLER(PROXY_CALL *call);
 typedef struct {
     int function_id;
     /*-
-     * A letter for each argument:
+     * A letter for each argument, up to the last that is a handle:
      *   s  the key or context itself
      *   k  the key with which that context will work
      *   o  another key to which it will refer
@@ -54,6 +59,7 @@ typedef struct {
     OSSL_TILE_FN *function;
     const PROXY_RULE *rule;
     const OSSL_ALGORITHM *algorithm;
+    unsigned int mode;
 } PROXY;
 
 struct proxy_call_st {
@@ -77,8 +83,7 @@ uintptr_t ossl_tile_proxy_forward(PROXY_CALL *call);
 /* Calls a constructor in |tile|, whose reference goes to the new handle. */
 uintptr_t ossl_tile_proxy_construct(PROXY_CALL *call, OSSL_TILE *tile);
 PROXY_HANDLER ossl_tile_proxy_new, ossl_tile_proxy_dup, ossl_tile_proxy_free;
-PROXY_HANDLER ossl_tile_proxy_random_new, ossl_tile_proxy_random_get_params;
-PROXY_HANDLER ossl_tile_proxy_unprotected;
+PROXY_HANDLER ossl_tile_proxy_random, ossl_tile_proxy_random_get_params;
 
 /* proxy_keys.c */
 PROXY_HANDLER ossl_tile_key_new, ossl_tile_key_dup, ossl_tile_key_load;
@@ -87,7 +92,7 @@ PROXY_HANDLER ossl_tile_key_import, ossl_tile_key_import_object;
 PROXY_HANDLER ossl_tile_key_export, ossl_tile_key_get_params;
 PROXY_HANDLER ossl_tile_key_encode, ossl_tile_key_decode;
 PROXY_HANDLER ossl_tile_key_export_object;
-PROXY_HANDLER ossl_tile_key_digest, ossl_tile_key_encapsulate, ossl_tile_key_encrypt;
+PROXY_HANDLER ossl_tile_key_encapsulate, ossl_tile_key_encrypt;
 
 #pragma GCC visibility pop
 

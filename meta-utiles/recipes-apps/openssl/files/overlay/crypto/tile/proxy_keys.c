@@ -203,8 +203,8 @@ static int move_in(const PROXY_CALL *call, PROXY_HANDLE *key)
 /* For import() and set_params(), whose last argument is the parameters. */
 uintptr_t ossl_tile_key_import(PROXY_CALL *call)
 {
-    size_t last = strlen(call->proxy->rule->args) - 1;
     int import = call->proxy->rule->function_id == OSSL_FUNC_KEYMGMT_IMPORT;
+    size_t last = import ? 2 : 1;
     PROXY_HANDLE *key = call->self;
 
     if (key == NULL)
@@ -346,16 +346,6 @@ uintptr_t ossl_tile_key_load(PROXY_CALL *call)
     key->object = (void *)copy;
     key->tile = tile;
     return counted((uintptr_t)key);
-}
-
-/* Unlike a MAC, these only hash the message at this step, so need no private stack. */
-uintptr_t ossl_tile_key_digest(PROXY_CALL *call)
-{
-    const char *names = call->proxy->algorithm->algorithm_names;
-
-    if (HAS_PREFIX(names, "ECDSA") || HAS_PREFIX(names, "RSA"))
-        call->mode = PROXY_LIGHT;
-    return ossl_tile_proxy_forward(call);
 }
 
 /* The key is public, but the temporaries give the shared secret away. */

@@ -107,12 +107,16 @@ __attribute__((constructor)) static void apply_policy(void)
         create_shared(OSSL_TILE_DECODER, "openssl:decoder");
         kinds[OSSL_TILE_KEYS].own_name = "openssl:key";
         kinds[OSSL_TILE_KEYS].separate = keys == UTILE_KEYS_PER_KEY;
+        if (!kinds[OSSL_TILE_KEYS].separate)
+            ossl_tile_make_room(kinds[OSSL_TILE_KEYS].shared.id);
     }
     if (sessions != UTILE_SESSIONS_OFF) {
         create_shared(OSSL_TILE_SESSIONS, "openssl:sessions");
         create_shared(OSSL_TILE_TICKETS, "openssl:tickets");
         kinds[OSSL_TILE_SESSIONS].own_name = "openssl:session";
         kinds[OSSL_TILE_SESSIONS].separate = sessions == UTILE_SESSIONS_PER_SESSION;
+        if (!kinds[OSSL_TILE_SESSIONS].separate)
+            ossl_tile_make_room(kinds[OSSL_TILE_SESSIONS].shared.id);
     }
     if (keys == UTILE_KEYS_OFF && sessions == UTILE_SESSIONS_OFF)
         return;

@@ -36,6 +36,8 @@ int ossl_tile_is_proxy(OSSL_TILE_FN *fn);
 
 /* Speeds up the frees in an unlocked, empty tile that will never be killed. */
 int ossl_tile_anchor(int id);
+/* Speeds up a tile that will have many blocks, if memory allows. */
+void ossl_tile_make_room(int id);
 
 /* Returns the frame in which this thread has a tile unlocked, or NULL. */
 const OSSL_TILE_FRAME *ossl_tile_find_open(int id);
