@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The census of TLS secrets. The peer is another process, which tells us what to look for. */
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -206,8 +207,23 @@ static void run_peer(void *unused)
 	run_end(false);
 }
 
+/* Otherwise it is chance whether a secret that was freed unwiped lasts until the census. */
+static void never_free(void *block, const char *file, int line)
+{
+	(void)block, (void)file, (void)line;
+}
+
+static void *always_move(void *block, size_t size, const char *file, int line)
+{
+	const size_t old_size = malloc_usable_size(block);
+	void *moved = CRYPTO_malloc(size, file, line);
+
+	return moved && block ? memcpy(moved, block, size < old_size ? size : old_size) : moved;
+}
+
 static void run_suites(void)
 {
+	CHECK_SSL(CRYPTO_set_mem_functions(NULL, always_move, never_free));
 	identity = key_file("identity", "RSA");
 	/* This policy protects no key from a file. */
 	if (policy_is("sessions"))
