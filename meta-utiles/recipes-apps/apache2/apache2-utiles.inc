@@ -14,6 +14,7 @@ SRC_URI:append:class-target = " \
     file://patches/0002-mod_ssl-wipe-pass-phrases.patch \
     file://patches/0003-mod_ssl-keep-its-own-secrets-in-tiles.patch \
     file://patches/0004-mod_cgid-drop-the-tiles-in-the-daemon.patch \
+    file://patches/0005-mod_http2-look-past-a-connection-that-has-no-work.patch \
     file://service \
     file://tests \
 "

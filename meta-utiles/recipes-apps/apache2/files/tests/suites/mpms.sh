@@ -17,16 +17,33 @@ http2() {
 
 with_h2load() {
 	needs h2load
-	# On a busy host mod_http2 stalls in about one run of twenty, as often under "mode = off".
-	# Only such a run is repeated.
-	for try in 1 2 3 4; do
-		h2load -n 40 -c 2 -m 4 -N 30 --connect-to "127.0.0.1:$PORT" "https://locked.test:$PORT/" \
-			>"$work/h2load"
-		grep -q '^requests: .* [1-9][0-9]* timeout' "$work/h2load" || break
-		echo "# try $try stalled"
-	done
+	h2load -n 40 -c 2 -m 4 -N 300 --connect-to "127.0.0.1:$PORT" "https://locked.test:$PORT/" \
+		>"$work/h2load"
 	expect_match '^Application protocol: h2' "$work/h2load"
 	expect_match '^status codes: 40 2xx' "$work/h2load"
+}
+
+# One connection has both of mod_http2's workers. When one comes free, it must serve another
+# connection's waiting request, and also the request after that.
+http2_after_busy_workers() {
+	printf '#!/bin/sh\ncat "%s/run/$%s"\nprintf "Status: 204\\n\\n"\n' "$work" QUERY_STRING \
+		>"$work/site/wait.cgi"
+	chmod 755 "$work/site/wait.cgi"
+	mkfifo -m 644 "$work/run/first" "$work/run/last"
+	fetch locked.test "/wait.cgi?{first,last}" --http2 --parallel &
+	busy=$!
+	exec 3>"$work/run/first" 4>"$work/run/last"
+	(
+		exec 3>&- 4>&-
+		fetch locked.test "/?[1-2]" --http2 --max-time 60 --verbose
+	) >"$work/served" 2>"$work/sent" &
+	await grep -qs "^> GET" "$work/sent"
+	await is_idle
+	exec 3>&-
+	wait $!
+	expect 2 "$(grep -c served "$work/served")"
+	exec 4>&-
+	wait $busy
 }
 
 with_ab() {
@@ -73,6 +90,7 @@ for mpm in prefork worker event; do
 		try $mpm.http2 http2
 		try $mpm.h2load with_h2load
 	fi
+	[ $mpm != event ] || try $mpm.http2_after_busy_workers http2_after_busy_workers
 	try $mpm.ab with_ab
 	try $mpm.resumes_by_ticket by_ticket
 	try $mpm.resumes_by_cache by_cache
