@@ -15,6 +15,7 @@ import pytest
 from harness.reports import Json, address, violation
 from utiles_dashboard import clock, regrouping, schema
 from utiles_dashboard.elf import Place
+from utiles_dashboard.shelf import Shelf
 from utiles_dashboard.symbols import SymbolStore
 
 from .model import IMAGES, MEMCPY, Key, Model, Violation, function_at
@@ -187,7 +188,7 @@ def test_a_random_history(
     dashboard: Dashboard, time: Clock, monkeypatch: pytest.MonkeyPatch, seed: int
 ) -> None:
     monkeypatch.setattr(SymbolStore, "places", _places)
-    monkeypatch.setattr(SymbolStore, "_has", lambda *_: True)
+    monkeypatch.setattr(Shelf, "has", lambda *_: True)
     history = History(dashboard, time, seed)
     weights = {"report": 40, "decide": 20, "update": 10, "repeat": 5, "upload": 5, "label": 5}
     weights |= {"remove": 3, "reflash": 3, "revoke": 2}
