@@ -13,8 +13,10 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 
-# Downloads get this share of the thread's time, and so of the interpreter's lock.
-CPU_SHARE = 0.25
+# The thread works for this share of the time. Its steps take longer while other work wants the CPU
+# or the interpreter's lock, and so it then rests longer too.
+SHARE = 0.25
+LONGEST_REST_S = 0.1
 STALLED_AFTER_S = 60
 
 # Each step sends what the socket will take. The result says whether the connection can go on.
@@ -77,9 +79,9 @@ class Lane:
         while True:
             began, ready = time.monotonic(), self._writable.select(STALLED_AFTER_S)
             for key, _ in ready:
-                before = time.thread_time()
+                before = time.monotonic()
                 self._step(key)
-                time.sleep((time.thread_time() - before) * (1 / CPU_SHARE - 1))
+                time.sleep(min((time.monotonic() - before) * (1 / SHARE - 1), LONGEST_REST_S))
             if began > swept + 1:
                 swept = began
                 with self._lock:
