@@ -6,10 +6,12 @@ the interpreter's lock and wait for it again, all while other writers wait.
 Names come from the schema and the code. Values are always parameters.
 """
 
+import collections
 import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 
@@ -22,56 +24,90 @@ Rows = Sequence[Mapping[str, Any]]
 _MOST_VALUES = 2000
 
 
-def _sources(
-    connection: sa.Connection, table: sa.Table, rows: Rows
-) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """Queries that together give the rows, each with its parameters."""
+@functools.lru_cache(256)
+def _values(mark: str, width: int, height: int) -> str:
+    return "VALUES " + ", ".join([f"({', '.join([mark] * width)})"] * height)
+
+
+@functools.cache
+def _row_type(names: tuple[str, ...]) -> Callable[[Iterable[Any]], Row]:
+    make_class: Any = collections.namedtuple
+    return functools.partial(tuple.__new__, make_class("Row", names))
+
+
+def _execute(connection: sa.Connection, query: str, values: Sequence[Any]) -> Sequence[Row]:
+    if connection.dialect.name == "postgresql":
+        result = connection.exec_driver_sql(query, tuple(values))
+        return result.all() if result.returns_rows else ()
+    # SQLAlchemy's own work would cost more than SQLite's.
+    driver = cast("sqlite3.Connection", connection.connection.dbapi_connection)
+    try:
+        cursor = driver.execute(query, values)
+        rows = cursor.fetchall()
+    except sqlite3.Error as error:
+        raise sa.exc.DBAPIError.instance(query, None, error, sqlite3.Error) from error
     if not rows:
-        return
-    names = list(rows[0])
-    is_postgresql = connection.dialect.name == "postgresql"
+        return ()
+    return list(map(_row_type(tuple([column[0] for column in cursor.description])), rows))
+
+
+def _run(
+    connection: sa.Connection, table: sa.Table, rows: Rows, before: str, after: str
+) -> list[Row]:
+    """Runs a statement that has the rows in its middle."""
+    names, is_postgresql = tuple(rows[0]), connection.dialect.name == "postgresql"
     if is_postgresql and not any(isinstance(value, bytes) for value in rows[0].values()):
         # The text is the same for any number of rows, so the statement is planned once.
-        records = f"json_populate_recordset(NULL::{table.name}, %s)"
-        yield f"SELECT {', '.join(names)} FROM {records}", (json.dumps(rows),)
-        return
-    marks = f"({', '.join(['%s' if is_postgresql else '?'] * len(names))})"
+        source = f"SELECT {', '.join(names)} FROM json_populate_recordset(NULL::{table.name}, %s)"
+        return list(_execute(connection, before + source + after, [json.dumps(rows)]))
+    found: list[Row] = []
     most = _MOST_VALUES // len(names)
     for start in range(0, len(rows), most):
         part = rows[start : start + most]
+        source = _values("%s" if is_postgresql else "?", len(names), len(part))
         values = [row[name] for row in part for name in names]
-        yield f"VALUES {', '.join([marks] * len(part))}", tuple(values)
+        found += _execute(connection, before + source + after, values)
+    return found
+
+
+@functools.cache
+def _fetching(
+    table: sa.Table, keys: tuple[str, ...], columns: tuple[str, ...], lock: bool
+) -> tuple[str, str]:
+    after = (
+        f") SELECT {', '.join(f'{table.name}.{name}' for name in columns or table.c.keys())}"
+        # In this form, SQLite does not reorder the join.
+        f" FROM wanted CROSS JOIN {table.name} WHERE "
+        + " AND ".join(f"{table.name}.{name} = wanted.{name}" for name in keys)
+    )
+    if lock:
+        after += f" ORDER BY {table.name}.id FOR NO KEY UPDATE OF {table.name}"
+    return f"WITH wanted ({', '.join(keys)}) AS (", after
 
 
 def fetch(
     connection: sa.Connection, table: sa.Table, keys: Rows, *columns: str, lock: bool = False
 ) -> list[Row]:
     """The rows that match one of the keys. Locks are taken in order, so they cannot deadlock."""
-    found: list[Row] = []
-    for source, values in _sources(connection, table, keys):
-        names = ", ".join(keys[0])
-        query = (
-            f"WITH wanted ({names}) AS ({source})"
-            f" SELECT {', '.join(f'{table.name}.{name}' for name in columns or table.c.keys())}"
-            # In this form, SQLite does not reorder the join.
-            f" FROM wanted CROSS JOIN {table.name} WHERE "
-            + " AND ".join(f"{table.name}.{name} = wanted.{name}" for name in keys[0])
-        )
-        if lock and connection.dialect.name == "postgresql":
-            query += f" ORDER BY {table.name}.id FOR NO KEY UPDATE OF {table.name}"
-        found += connection.exec_driver_sql(query, values).all()
-    return found
+    if not keys:
+        return []
+    lock = lock and connection.dialect.name == "postgresql"
+    return _run(connection, table, keys, *_fetching(table, tuple(keys[0]), columns, lock))
+
+
+@functools.cache
+def _updating(table: sa.Table, names: tuple[str, ...]) -> tuple[str, str]:
+    changes = ", ".join(f"{name} = fresh.{name}" for name in names if name != "id")
+    return (
+        f"WITH fresh ({', '.join(names)}) AS (",
+        f") UPDATE {table.name} SET {changes} FROM fresh WHERE {table.name}.id = fresh.id",
+    )
 
 
 def update(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
     """Changes the rows with these ids. They must be locked."""
-    for source, values in _sources(connection, table, rows):
-        changes = ", ".join(f"{name} = fresh.{name}" for name in rows[0] if name != "id")
-        connection.exec_driver_sql(
-            f"WITH fresh ({', '.join(rows[0])}) AS ({source})"
-            f" UPDATE {table.name} SET {changes} FROM fresh WHERE {table.name}.id = fresh.id",
-            values,
-        )
+    if rows:
+        _run(connection, table, rows, *_updating(table, tuple(rows[0])))
 
 
 def upsert(
@@ -86,16 +122,13 @@ def upsert(
     returning: tuple[str, ...] = (),
 ) -> list[Row]:
     """Inserts rows. Where one exists, combines the named columns and leaves the others."""
-    written: list[Row] = []
-    for source, values in _sources(connection, table, rows):
-        conflict = _on_conflict(table, add, replace, least, greatest)
-        query = f"INSERT INTO {table.name} ({', '.join(rows[0])}) {source} ON CONFLICT {conflict}"
-        if returning:
-            query += f" RETURNING {', '.join(returning)}"
-            written += connection.exec_driver_sql(query, values).all()
-        else:
-            connection.exec_driver_sql(query, values)
-    return written
+    if not rows:
+        return []
+    before = f"INSERT INTO {table.name} ({', '.join(rows[0])}) "
+    after = f" ON CONFLICT {_on_conflict(table, add, replace, least, greatest)}"
+    if returning:
+        after += f" RETURNING {', '.join(returning)}"
+    return _run(connection, table, rows, before, after)
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -6,7 +6,7 @@ import secrets
 
 import sqlalchemy as sa
 
-from . import clock, credentials, events, names, recount, schema, updates
+from . import bulk, clock, credentials, events, names, recount, schema, updates
 from .database import Database, Row
 from .errors import DashboardError, NotFoundError, RefusedError
 from .protocol import Fields, clean
@@ -15,17 +15,15 @@ from .schema import device_metrics, device_policies, devices, tokens
 # A device is silent once it has missed this many reports.
 _MISSED_REPORTS = 3
 
-_BY_SECRET = sa.select(*devices.c["id", "uid", "name", "serial", "revoked"]).where(
-    devices.c.secret_hash == sa.bindparam("hash")
-)
-
 
 def silent_after(now: int, interval_s: int) -> int:
     return now + (_MISSED_REPORTS * interval_s + 10) * clock.SECOND
 
 
 def _find(connection: sa.Connection, secret: str) -> Row | None:
-    device = connection.execute(_BY_SECRET, {"hash": credentials.digest(secret)}).first()
+    key = {"secret_hash": credentials.digest(secret)}
+    found = bulk.fetch(connection, devices, [key], "id", "uid", "name", "serial", "revoked")
+    device = found[0] if found else None
     if device and device.revoked:
         who = {"name": device.name, "serial": device.serial, "device": device.uid}
         raise RefusedError("this device has been revoked", "revoked", 401, **who)

@@ -3,6 +3,7 @@
 
 import logging
 import queue
+import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -34,14 +35,23 @@ class GroupCommit(Generic[Item, Result]):
         self._store = store
         self._waiting: queue.SimpleQueue[_Job[Item, Result]] = queue.SimpleQueue()
         self._writer = ThreadPoolExecutor(1, "writer")
+        self._turn = threading.Lock()
         self._is_crowded = False
 
     def submit(self, key: Hashable, item: Item) -> Result:
         """Returns once the item is committed. Items with the same key never share a group."""
         future: Future[Result] = Future()
         self._waiting.put(_Job(key, item, future))
-        self._writer.submit(self._drain)
+        # On a quiet server, this spares two switches between threads.
+        if not (self._is_crowded or self._turn.locked()):
+            self._take_turn()
+        if not future.done():
+            self._writer.submit(self._take_turn)
         return future.result()
+
+    def _take_turn(self) -> None:
+        with self._turn:
+            self._drain()
 
     def _drain(self) -> None:
         if self._waiting.empty():

@@ -4,7 +4,8 @@
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
-from flask import Flask, Response, current_app, g, redirect, request, session, url_for
+from flask import Flask, Request, Response, current_app, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
 from .. import audit as audit_log
@@ -101,6 +102,13 @@ def _add_headers(response: Response) -> Response:
     return response
 
 
+class _Sessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        # Devices send no cookie, and are spared the setting up of its verification.
+        return super().open_session(app, request) if request.cookies else self.session_class()
+
+
 def install(app: Flask) -> None:
+    app.session_interface = _Sessions()
     app.before_request(_authorise)
     app.after_request(_add_headers)
