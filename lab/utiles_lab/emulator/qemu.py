@@ -29,6 +29,9 @@ _COUNT_OPTIONS = "-seed 1 -rtc base=2026-01-01,clock=vm"
 _COMMAND_LINE = "ignore_loglevel console_msg_format=syslog printk.devkmsg=on oops=panic panic=-1"
 # A Pi's USB controller takes time to start, and then interrupts a thousand times a second.
 NO_USB = "usbcore.nousb"
+# A kernel with modules waits ten seconds for the drivers of a device's suppliers. Until a Pi's
+# watchdog is probed, the guest cannot reset, which is how a run ends.
+_PROBE_AT_ONCE = "fw_devlink=permissive"
 # QEMU ends with the lab, even if that is killed outright.
 _TIED = ("setpriv", "--pdeathsig", "TERM")
 # From Documentation/arch/arm64/booting.rst
@@ -216,7 +219,8 @@ class Guest:
         self, mode: str, log: IO[bytes], line: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
         board = Board(self.kernel, self.machine, self.count, self.smp)
-        arguments = [NO_USB, *self.arguments, "--", mode, ARCH.machines[self.machine].line]
+        arguments = [NO_USB, _PROBE_AT_ONCE, *self.arguments]
+        arguments += ["--", mode, ARCH.machines[self.machine].line]
         with tempfile.TemporaryFile() as initrd:
             self.root.write(initrd)
             with board.start(["-initrd", path(initrd)], arguments, initrd, log, line) as qemu:
