@@ -101,5 +101,7 @@ def test_clang_is_refused(inherit: Callable[..., Any]) -> None:
 
 def test_the_manual_has_every_variable_and_check(inherit: Callable[..., Any], root: Path) -> None:
     variables = [name for name in inherit() if name.startswith("UTILES_")]
+    # That one is the layer's.
+    variables.remove("UTILES_VERSION")
     manual = (root / "docs/harden-class.md").read_text()
     assert [name for name in (*variables, *qa.CHECKS) if f"`{name}`" not in manual] == []
