@@ -13,6 +13,7 @@ from .errors import LabError
 ARCH_VARIABLE = "UTILES_ARCH"
 BOARD_VARIABLE = "UTILES_BOARD"
 KPTI_VARIABLE = "UTILES_KPTI"
+INNER_VARIABLE = "UTILES_INNER"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CI = ROOT / "ci"
 LAB = ROOT / "lab"
+MODULES = LAB / "kernel/modules"
 LAYER = ROOT / "meta-utiles"
 KERNEL_FILES = LAYER / "recipes-kernel/linux/files"
 OVERLAY = KERNEL_FILES / "overlay"

@@ -145,6 +145,22 @@ class Kernel:
 
         return cache.result(self._lock, self.key, make)
 
+    def module(self, name: str) -> Path:
+        """Returns one of the lab's modules, unsigned. Only the production kernel loads modules."""
+        sources = trees.read(layout.MODULES / name)
+
+        def make(into: Path) -> None:
+            step = cache.step("module", f"building the module {name}")
+            trees.sync(into / "sources", {**sources})
+            with cache.lock(self._lock):
+                objects = self._prepare(step)
+                _make(step, objects, "modules")
+                _make(step, objects, f"M={into / 'sources'}", "modules")
+            (into / "sources" / f"{name}.ko").rename(into / f"{name}.ko")
+            shutil.rmtree(into / "sources")
+
+        return cache.result("module", cache.key(self.key, sources), make) / f"{name}.ko"
+
     def sparse(self, sources: Sequence[str]) -> str:
         """Returns what sparse says about these C files of the overlay."""
 

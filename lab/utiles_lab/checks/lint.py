@@ -157,7 +157,7 @@ def run_on_changed(commands: Mapping[Path, Command], context: str, cwd: Path = l
 
 
 def checkpatch(scope: Scope) -> None:
-    found = scope.find([layout.OVERLAY, layout.PATCHES], "*")
+    found = scope.find([layout.OVERLAY, layout.PATCHES, layout.MODULES], "*")
     tree = kernel.source()
     command = [f"{tree}/scripts/checkpatch.pl", f"--root={tree}", "--strict", "--terse"]
     command += ["--show-types", f"--ignore={','.join(_CHECKPATCH_IGNORES)}"]
@@ -167,6 +167,7 @@ def checkpatch(scope: Scope) -> None:
         for path in found
         if layout.OVERLAY in path.parents
     }
+    commands |= {p: [*command, "--file", str(p)] for p in found if layout.LAB in p.parents}
     commands |= {path: [*command, str(path)] for path in found if path.suffix == ".patch"}
     run_on_changed(commands, cache.key(cache.names([tree])), layout.OVERLAY)
 
@@ -192,7 +193,7 @@ def sparse(scope: Scope) -> None:
 
 def _lab_c_files(others: Sequence[Compiled]) -> list[Compiled]:
     """Whatever C in ci/ and lab/ no component has claimed."""
-    claimed = Scope([plugin.SOURCE, *(path for each in others for path in each.paths)])
+    claimed = Scope([plugin.SOURCE, layout.MODULES, *(p for each in others for p in each.paths)])
     sources = EVERYTHING.find([layout.CI, layout.LAB], "*.c")
     in_guest = [path for path in sources if path not in claimed]
     flags = [*root.GUEST_FLAGS, f"-I{layout.LIBUTILE / 'include'}", f"-I{layout.UAPI}"]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from utiles_lab import host, steps
-from utiles_lab.architecture import ARCH
+from utiles_lab.architecture import ARCH, INNER_VARIABLE, chosen
 from utiles_lab.errors import LabError, Status
 
 from . import frames, kernel_log, plugin, restarter
@@ -156,6 +156,8 @@ class Board:
             cpu, kpti = _processor(self.kernel / ARCH.kernel_image)
             command += ["-cpu", cpu]
             fixed.append(f"kpti={kpti:d}")
+            if chosen(INNER_VARIABLE, ("on", "off")) == "off":
+                fixed.append("utile.inner=off")
         if machine.needs_dtb:
             command += ["-dtb", str(self.kernel / Path(ARCH.dtbs[0]).name)]
         if self.smp and not self.count:

@@ -27,7 +27,8 @@ utile-y += $(addprefix policy/, call.o caps.o clone.o common.o copy.o \
 	rights.o sandbox.o seal.o signal.o space.o stack.o syscalls.o \
 	thread.o tile.o view.o violation.o)
 utile-y += $(addprefix events/, buildid.o events.o field.o site.o)
-utile-y += $(addprefix memory/, pages.o place.o region.o)
+utile-$(CONFIG_SECURITY_UTILE_INNER) += events/stray.o
+utile-y += $(addprefix memory/, contents.o pages.o place.o region.o)
 utile-$(CONFIG_ARM) += $(addprefix domains/, cache.o entries.o mode.o \
 	pack.o region.o slots.o)
 utile-$(CONFIG_ARM64) += $(addprefix tables/, alloc.o entries.o open.o region.o)

@@ -10,6 +10,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
+#include <linux/utile_inner.h>
 
 #include "core/account.h"
 #include "core/limits.h"
@@ -129,4 +130,24 @@ void utile_free(struct utile_account *account, void *object, size_t size)
 {
 	kvfree(object);
 	utile_uncharge(account, kmalloc_size_roundup(size));
+}
+
+/* The same two, for an object in the inner domain. */
+void *utile_alloc_hidden(struct utile_account *account, size_t size)
+{
+	void *object;
+
+	if (utile_charge(account, utile_inner_footprint(size)))
+		return NULL;
+
+	object = utile_inner_alloc(size, GFP_KERNEL_ACCOUNT);
+	if (!object)
+		utile_uncharge(account, utile_inner_footprint(size));
+	return object;
+}
+
+void utile_free_hidden(struct utile_account *account, void *object, size_t size)
+{
+	utile_inner_free(object, size);
+	utile_uncharge(account, utile_inner_footprint(size));
 }

@@ -22,5 +22,7 @@ void utile_uncharge(struct utile_account *account, size_t bytes);
 
 void *utile_alloc(struct utile_account *account, size_t size);
 void utile_free(struct utile_account *account, void *object, size_t size);
+void *utile_alloc_hidden(struct utile_account *account, size_t size);
+void utile_free_hidden(struct utile_account *account, void *object, size_t size);
 
 #endif /* _SECURITY_UTILE_CORE_ACCOUNT_H */

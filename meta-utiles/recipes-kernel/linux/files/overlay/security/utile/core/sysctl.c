@@ -7,6 +7,7 @@
 #include <linux/security.h>
 #include <linux/sizes.h>
 #include <linux/sysctl.h>
+#include <linux/utile_inner.h>
 
 #include "core/limits.h"
 #include "core/sysctl.h"
@@ -14,13 +15,29 @@
 int utile_max_tiles __read_mostly = UTILE_DEFAULT_MAX_TILES;
 unsigned long utile_max_user_kbytes __read_mostly;
 unsigned long utile_max_unprivileged_kbytes __read_mostly;
-int utile_allow_debug __read_mostly;
+
+/* In the inner domain, since one stray bit would let a debugger into every process. */
+static int *hidden_debug_switch __ro_after_init;
+
+bool utile_allows_debug(void)
+{
+	int *on __free(utile_inner_close) = utile_inner_open(hidden_debug_switch, sizeof(*on));
+
+	return READ_ONCE(*on);
+}
+
+static void set_debug_switch(int value)
+{
+	int *on __free(utile_inner_close) = utile_inner_open(hidden_debug_switch, sizeof(*on));
+
+	WRITE_ONCE(*on, value);
+}
 
 /* A kernel that is locked down for confidentiality lets the switch be turned off, and not on. */
 static int proc_allow_debug(const struct ctl_table *table, int write, void *buffer, size_t *length,
 			    loff_t *pos)
 {
-	int value = READ_ONCE(utile_allow_debug);
+	int value = utile_allows_debug();
 	const struct ctl_table copy = {
 		.data = &value, .maxlen = sizeof(value),
 		.extra1 = SYSCTL_ZERO, .extra2 = SYSCTL_ONE,
@@ -35,7 +52,7 @@ static int proc_allow_debug(const struct ctl_table *table, int write, void *buff
 		pr_notice_ratelimited("utile: lockdown keeps kernel.utile.allow_debug off\n");
 		return -EPERM;
 	}
-	WRITE_ONCE(utile_allow_debug, value);
+	set_debug_switch(value);
 	return 0;
 }
 
@@ -65,8 +82,7 @@ static const struct ctl_table utile_sysctls[] = {
 	},
 	{
 		.procname	= "allow_debug",
-		.data		= &utile_allow_debug,
-		.maxlen		= sizeof(utile_allow_debug),
+		.maxlen		= sizeof(int),
 		.mode		= 0644,
 		.proc_handler	= proc_allow_debug,
 	},
@@ -79,5 +95,9 @@ void __init utile_sysctl_init(void)
 
 	utile_max_user_kbytes = mult_frac(ram_kbytes, UTILE_USER_RAM_PERCENT, 100);
 	utile_max_unprivileged_kbytes = mult_frac(ram_kbytes, UTILE_UNPRIVILEGED_RAM_PERCENT, 100);
+
+	hidden_debug_switch = utile_inner_alloc(sizeof(*hidden_debug_switch), GFP_KERNEL);
+	if (!hidden_debug_switch)
+		panic("utile: no memory for the debug switch");
 	register_sysctl_init("kernel/utile", utile_sysctls);
 }

@@ -9,6 +9,9 @@
 
 #include "core/limits.h"
 
+/* A record without its site is better than a wait for memory. */
+#define UTILE_SITE_GFP	(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
+
 enum utile_cause {
 	UTILE_CAUSE_NONE,
 	UTILE_CAUSE_NO_RIGHT,
@@ -20,6 +23,7 @@ enum utile_cause {
 	UTILE_CAUSE_CONFINED,
 	UTILE_CAUSE_SYSCALL,
 	UTILE_CAUSE_RULE,
+	UTILE_CAUSE_STRAY,
 };
 
 /* The accesses of UTILE_CAUSE_RULE, which follow UTILE_READ, _WRITE and _EXEC. */
@@ -36,6 +40,7 @@ enum utile_action {
 	UTILE_ACTION_AUDIT,
 	UTILE_ACTION_END_CALL,
 	UTILE_ACTION_EACCES,
+	UTILE_ACTION_OOPS,
 };
 
 /* Says where and who, and never what was in memory or in a data register. */
@@ -60,6 +65,8 @@ struct utile_event {
 
 extern struct wait_queue_head utile_event_wait;
 
+void utile_events_init(void);
+void utile_name_caller(struct utile_event *event);
 void utile_record_event(const struct utile_event *event, char *site);
 bool utile_peek_event(u64 after, struct utile_event *event, char site[UTILE_SITE_MAX]);
 void utile_mark_events_read(u64 seq);

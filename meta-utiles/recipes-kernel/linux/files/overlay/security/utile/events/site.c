@@ -10,11 +10,9 @@
 #include <asm/utile.h>
 
 #include "events/buildid.h"
+#include "events/events.h"
 #include "events/field.h"
 #include "events/site.h"
-
-/* A record without its site is better than a wait for memory. */
-#define SITE_GFP	(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 
 struct code_keys {
 	const char *file, *build_id, *offset;
@@ -63,7 +61,7 @@ static void put_pc_and_lr(struct seq_buf *line, struct mm_struct *mm)
  */
 char *utile_describe_site(struct utile_space *space, bool mmap_locked, bool with_code)
 {
-	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, SITE_GFP);
+	char *buf __free(kfree) = kmalloc(UTILE_SITE_MAX, UTILE_SITE_GFP);
 	const struct utile_policy *policy = space ? utile_space_policy(space) : NULL;
 	struct mm_struct *mm = space ? space->mm : current->mm;
 	struct seq_buf line;
@@ -85,5 +83,6 @@ char *utile_describe_site(struct utile_space *space, bool mmap_locked, bool with
 
 	if (WARN_ON_ONCE(seq_buf_has_overflowed(&line)))
 		return NULL;
-	return kstrdup(seq_buf_str(&line), SITE_GFP);
+	seq_buf_str(&line);
+	return no_free_ptr(buf);
 }

@@ -9,9 +9,11 @@
 #include <linux/lsm_hooks.h>
 #include <linux/ptrace.h>
 #include <linux/utile.h>
+#include <linux/utile_inner.h>
 
 #include "backend.h"
 #include "core/sysctl.h"
+#include "events/events.h"
 #include "interface/fs.h"
 #include "interface/prctl.h"
 #include "monitor/devices.h"
@@ -95,6 +97,8 @@ static int __init utile_interfaces_init(void)
 		return 0;
 	}
 
+	utile_inner_init();
+	utile_events_init();
 	utile_sysctl_init();
 	return utile_fs_init();
 }

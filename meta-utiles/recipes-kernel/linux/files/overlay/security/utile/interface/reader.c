@@ -31,6 +31,7 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_CAUSE_CONFINED] = "confined",
 		[UTILE_CAUSE_SYSCALL] = "syscall",
 		[UTILE_CAUSE_RULE] = "rule",
+		[UTILE_CAUSE_STRAY] = "stray",
 	};
 	static const char *const actions[] = {
 		[UTILE_ACTION_SIGNAL] = "signal",
@@ -40,6 +41,7 @@ static void put_event(struct seq_buf *line, const struct utile_event *event)
 		[UTILE_ACTION_AUDIT] = "audit",
 		[UTILE_ACTION_END_CALL] = "end-call",
 		[UTILE_ACTION_EACCES] = "eacces",
+		[UTILE_ACTION_OOPS] = "oops",
 	};
 
 	seq_buf_printf(line, "seq=%llu type=violation time_ns=%llu pid=%d tid=%d uid=%u",

@@ -2,21 +2,55 @@
 /*
  * Tiles: their pages.
  *
- * A page table entry is the only reference to a page, but for a moment during a
- * sandbox's copy. Pages are on no LRU list and in no reverse map, so nothing can
- * swap, migrate or share them, and the only way out of a tile is through
- * utile_wipe_pages().
+ * A page table entry is the only user of a page, but for a moment during a copy,
+ * which page->private counts under the space's mutex. Pages are on no LRU list and
+ * in no reverse map, so nothing can swap, migrate or share them. They are hidden
+ * in the inner domain from before their first use until after their wipe.
  */
-#include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/utile_inner.h>
 
 #include "backend.h"
 #include "core/account.h"
+#include "memory/contents.h"
 #include "memory/pages.h"
 
 /* Not movable: migration would leave a copy behind. */
 #define GFP_TILE	(GFP_HIGHUSER | __GFP_ACCOUNT)
+
+static struct page *alloc_hidden_page(gfp_t gfp)
+{
+	struct page *page = alloc_page(GFP_TILE | gfp);
+
+	if (page)
+		utile_hide_page(page);
+	return page;
+}
+
+/* Zeroed, for utile_insert_page(). */
+struct page *utile_alloc_page(void)
+{
+	return alloc_hidden_page(__GFP_ZERO);
+}
+
+/* For a page that has nothing in it. */
+void utile_free_page(struct page *page)
+{
+	utile_show_page(page);
+	__free_page(page);
+}
+
+/* The last user wipes it, since a copy may go on writing after the page is unmapped. */
+void utile_put_page(struct page *page)
+{
+	if (page_private(page)) {
+		page->private--;
+		return;
+	}
+	utile_arch_wipe_page(page);
+	utile_free_page(page);
+}
 
 /* Wipes and frees those pages of the range that were touched. */
 void utile_wipe_pages(struct utile_space *space, struct utile_region *region,
@@ -30,8 +64,10 @@ void utile_wipe_pages(struct utile_space *space, struct utile_region *region,
 	utile_hw_take_pages(region, first, count, &pages);
 
 	list_for_each_entry_safe(page, next, &pages, lru) {
-		utile_arch_wipe_page(page);
-		__free_page(page);
+		/* The copy that has it may be waiting for a fault. */
+		if (page_private(page))
+			utile_arch_wipe_page(page);
+		utile_put_page(page);
 		resident++;
 		cond_resched();
 	}
@@ -45,12 +81,6 @@ void utile_wipe_pages(struct utile_space *space, struct utile_region *region,
 	guard(spinlock)(&space->lock);
 	region->tile->nr_resident -= resident;
 	space->stats.resident_bytes -= resident << PAGE_SHIFT;
-}
-
-/* Zeroed, for utile_insert_page(). */
-struct page *utile_alloc_page(void)
-{
-	return alloc_page(GFP_TILE | __GFP_ZERO);
 }
 
 /* Takes @page unless the result is -EEXIST, or -EDQUOT for a stack or heap at a limit. */
@@ -75,20 +105,18 @@ int utile_insert_page(struct utile_space *space, struct utile_region *region, un
 static int add_page(struct utile_space *space, struct utile_region *region, unsigned long addr,
 		    struct page *from, bool for_fault)
 {
-	struct page *page = from ? alloc_page(GFP_TILE) : utile_alloc_page();
+	struct page *page = alloc_hidden_page(from ? 0 : __GFP_ZERO);
 	int err;
 
 	if (!page)
 		return -ENOMEM;
 	if (from)
-		copy_highpage(page, from);
+		utile_copy_page(page, from);
 
 	scoped_guard(spinlock, &space->lock)
 		err = utile_insert_page(space, region, addr, page, for_fault);
-	if (err) {
-		utile_arch_wipe_page(page);
-		__free_page(page);
-	}
+	if (err)
+		utile_put_page(page);
 	return err == -EEXIST ? 0 : err;
 }
 
@@ -138,7 +166,7 @@ bool utile_clean_page(const struct utile_region *region, unsigned long addr)
 	return region->prot[utile_page_index(region, addr)] & UTILE_EXEC;
 }
 
-/* Returns a reference to the page at @addr, which is mapped. */
+/* Keeps the page at @addr, which is mapped, until utile_put_page(). */
 struct page *utile_get_page(struct utile_space *space, struct utile_region *region,
 			    unsigned long addr)
 {
@@ -150,18 +178,8 @@ struct page *utile_get_page(struct utile_space *space, struct utile_region *regi
 		page = utile_hw_page(region, addr);
 	}
 
-	get_page(page);
+	page->private++;
 	return page;
-}
-
-/* If the page has been unmapped meanwhile, the caller may have written to it after its wipe. */
-void utile_put_page(struct utile_space *space, struct page *page, unsigned long addr)
-{
-	struct utile_region *region = utile_find_region(space, addr);
-
-	if (!region || utile_hw_page(region, addr) != page)
-		utile_arch_wipe_page(page);
-	put_page(page);
 }
 
 /* Copies those pages of the range that were touched from the same region of the parent. */

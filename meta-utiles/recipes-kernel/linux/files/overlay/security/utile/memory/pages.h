@@ -20,6 +20,7 @@ static inline size_t utile_map_charge(const struct utile_tile *tile, unsigned lo
 }
 
 struct page *utile_alloc_page(void);
+void utile_free_page(struct page *page);
 /* Needs the space's lock. */
 int utile_insert_page(struct utile_space *space, struct utile_region *region, unsigned long addr,
 		      struct page *page, bool for_fault);
@@ -33,7 +34,7 @@ int utile_copy_pages(struct utile_space *space, struct utile_region *region,
 struct page *utile_get_page(struct utile_space *space, struct utile_region *region,
 			    unsigned long addr);
 bool utile_clean_page(const struct utile_region *region, unsigned long addr);
-void utile_put_page(struct utile_space *space, struct page *page, unsigned long addr);
+void utile_put_page(struct page *page);
 int utile_populate_pages(struct utile_space *space, struct utile_region *region,
 			 unsigned long first, unsigned long count);
 void utile_wipe_pages(struct utile_space *space, struct utile_region *region,

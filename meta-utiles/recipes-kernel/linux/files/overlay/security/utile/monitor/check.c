@@ -94,11 +94,11 @@ static enum utile_verdict ask_sets(const struct utile_call_to *call,
 	struct utile_rule_set *set;
 
 	for (set = utile_rules_of(current); set; set = set->older) {
-		enum utile_verdict verdict = utile_match(set->rules, call->table, call->key,
+		enum utile_verdict verdict = utile_match_set(set, call->table, call->key,
 							 call->number);
 
 		if (verdict != UTILE_ALLOWED && call->name)
-			verdict = utile_match(set->rules, call->names, call->name, call->number);
+			verdict = utile_match_set(set, call->names, call->name, call->number);
 		if (verdict > worst) {
 			worst = verdict;
 			*objector = set;

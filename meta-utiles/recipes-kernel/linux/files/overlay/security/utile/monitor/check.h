@@ -27,7 +27,7 @@ static __always_inline bool utile_allows(const struct utile_rule_set *set, enum 
 					 const void *key, u32 number)
 {
 	do {
-		if (utile_match(set->rules, table, key, number) != UTILE_ALLOWED)
+		if (utile_match_set(set, table, key, number) != UTILE_ALLOWED)
 			return false;
 		set = set->older;
 	} while (set);

@@ -34,10 +34,26 @@ static void put_set(struct utile_rule_set *set)
 	while (set && refcount_dec_and_test(&set->users)) {
 		struct utile_rule_set *older = set->older;
 
-		kfree(set->rules);
+		utile_inner_free(set->rules, set->size);
 		kfree(set);
 		set = older;
 	}
+}
+
+static void write_rules(struct utile_rule_set *set, const struct utile_draft *draft,
+			unsigned int flags)
+{
+	void *rules __free(utile_inner_close) = utile_inner_open(set->rules, set->size);
+
+	utile_write_rules(rules, draft->list, draft->count, flags);
+}
+
+static bool same_rules(const struct utile_rule_set *a, const struct utile_rule_set *b)
+{
+	const void *first __free(utile_inner_close) = utile_inner_open(a->rules, a->size);
+	const void *second __free(utile_inner_close) = utile_inner_open(b->rules, b->size);
+
+	return utile_same_rules(first, second);
 }
 
 static struct utile_rule_set *new_set(const struct utile_draft *draft, unsigned int flags)
@@ -54,12 +70,13 @@ static struct utile_rule_set *new_set(const struct utile_draft *draft, unsigned 
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 
-	set->rules = kmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	set->size = size;
+	set->rules = utile_inner_alloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!set->rules) {
 		kfree(set);
 		return ERR_PTR(-ENOMEM);
 	}
-	utile_write_rules(set->rules, draft->list, draft->count, flags);
+	write_rules(set, draft, flags);
 
 	refcount_set(&set->users, 1);
 	set->flags = flags;
@@ -79,7 +96,7 @@ static int bind_process(struct utile_rule_set *new)
 
 	/* A program that executes itself gives the same rules each time. */
 	for_each_set(set, current) {
-		if (utile_same_rules(set->rules, new->rules))
+		if (same_rules(set, new))
 			return 0;
 		count++;
 	}

@@ -3,6 +3,7 @@
 #define _SECURITY_UTILE_MONITOR_SETS_H
 
 #include <linux/refcount.h>
+#include <linux/utile_inner.h>
 
 #include "core/thread.h"
 #include "monitor/rules.h"
@@ -12,7 +13,8 @@ struct seq_buf;
 
 /**
  * struct utile_rule_set - a set of rules, as the processes that it binds hold it
- * @rules: the block
+ * @rules: the block, in the inner domain
+ * @size: its bytes
  * @older: the set before it, which binds too, or NULL
  * @users: tasks, and newer sets
  * @flags: its UTILE_RESTRICT_*, to be shown. The block has those that decide.
@@ -24,6 +26,7 @@ struct seq_buf;
  */
 struct utile_rule_set {
 	struct utile_rules *rules;
+	size_t size;
 	struct utile_rule_set *older;
 	refcount_t users;
 	u8 flags;
@@ -37,6 +40,15 @@ static inline struct utile_rule_set *utile_rules_of(const struct task_struct *ta
 {
 	/* The dependency pairs with the release in bind_process(). */
 	return READ_ONCE(utile_thread(task->group_leader)->rules);
+}
+
+static __always_inline enum utile_verdict utile_match_set(const struct utile_rule_set *set,
+							  enum utile_table table, const void *key,
+							  u32 number)
+{
+	const void *rules __free(utile_inner_close) = utile_inner_open(set->rules, set->size);
+
+	return utile_match(rules, table, key, number);
 }
 
 int utile_restrict(const struct utile_rule_attr __user *attrs, size_t count, unsigned long flags);

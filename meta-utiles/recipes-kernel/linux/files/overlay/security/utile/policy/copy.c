@@ -2,13 +2,13 @@
 /*
  * Tiles: copies into and out of a sandbox.
  *
- * They go through the kernel's mapping of each page, so a thread outside never
+ * They go through a mapping of the kernel's own, so a thread outside never
  * has the sandbox open, and cannot be made to run its code.
  */
-#include <linux/highmem.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "memory/contents.h"
 #include "memory/pages.h"
 #include "policy/copy.h"
 #include "policy/rights.h"
@@ -30,20 +30,6 @@ static struct page *get_sandbox_page(struct utile_space *space, int id, unsigned
 	return utile_get_page(space, region, addr & PAGE_MASK);
 }
 
-/* The caller's side can fault in a tile, so no lock is held. */
-static int copy_part(struct page *page, size_t offset, void __user *outside, size_t len, bool in)
-{
-	void *mapped = kmap_local_page(page);
-	size_t left = in ? copy_from_user(mapped + offset, outside, len) :
-			   copy_to_user(outside, mapped + offset, len);
-
-	kunmap_local(mapped);
-	/* So that it is cleaned if it becomes code. */
-	if (in)
-		flush_dcache_page(page);
-	return left ? -EFAULT : 0;
-}
-
 /* Returns whether the page is code that has changed. It may have become code during the copy. */
 static bool put_sandbox_page(struct utile_space *space, struct page *page, unsigned long addr,
 			     bool written)
@@ -51,7 +37,7 @@ static bool put_sandbox_page(struct utile_space *space, struct page *page, unsig
 	struct utile_region *region;
 
 	guard(mutex)(&space->mutex);
-	utile_put_page(space, page, addr);
+	utile_put_page(page);
 	region = written ? utile_find_region(space, addr) : NULL;
 	return region && utile_page_allows(region, addr, UTILE_EXEC) &&
 	       utile_clean_page(region, addr);
@@ -92,8 +78,9 @@ int utile_copy(struct utile_space *space, int id, const struct utile_copy_attr *
 		}
 
 		len = min_t(size_t, attr->len - done, PAGE_SIZE - offset_in_page(addr));
-		err = copy_part(page, offset_in_page(addr), u64_to_user_ptr(attr->outside) + done,
-				len, in);
+		/* The caller's side can fault in a tile, so no lock is held. */
+		err = utile_copy_page_user(page, offset_in_page(addr),
+					   u64_to_user_ptr(attr->outside) + done, len, in);
 		stale |= put_sandbox_page(space, page, addr & PAGE_MASK, in);
 		cond_resched();
 	}

@@ -5,19 +5,19 @@
  * A tracer can then make its threads run anything, so none of this gives it more
  * power. Everyone else, the process's own threads included, gains nothing.
  */
-#include <linux/highmem.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task.h>
 #include <linux/utile_debug.h>
 
 #include "backend.h"
 #include "core/sysctl.h"
+#include "memory/contents.h"
 #include "memory/pages.h"
 #include "policy/debug.h"
 
 bool utile_is_debugged(void)
 {
-	return READ_ONCE(utile_allow_debug) && READ_ONCE(current->ptrace);
+	return READ_ONCE(current->ptrace) && utile_allows_debug();
 }
 
 /* Whether the caller may put breakpoints in the sealed code of @mm. */
@@ -25,7 +25,7 @@ bool utile_is_debugger(struct mm_struct *mm)
 {
 	struct task_struct *task;
 
-	if (!READ_ONCE(utile_allow_debug))
+	if (!utile_allows_debug())
 		return false;
 
 	guard(read_lock)(&tasklist_lock);
@@ -58,7 +58,7 @@ static void peek(struct utile_region *region, unsigned long addr, void *buf, siz
 	struct page *page = utile_hw_page(region, addr & PAGE_MASK);
 
 	if (page)
-		memcpy_from_page(buf, page, offset_in_page(addr), len);
+		utile_read_page(page, offset_in_page(addr), buf, len);
 	else
 		memset(buf, 0, len);
 }
@@ -72,8 +72,8 @@ static bool poke(struct utile_space *space, struct utile_region *region, unsigne
 	if (IS_ERR(page))
 		return false;
 
-	memcpy_to_page(page, offset_in_page(addr), buf, len);
-	utile_put_page(space, page, start);
+	utile_write_page(page, offset_in_page(addr), buf, len);
+	utile_put_page(page);
 	if (utile_page_allows(region, start, UTILE_EXEC) && utile_clean_page(region, start))
 		utile_arch_forget_code();
 	return true;
@@ -89,7 +89,7 @@ int utile_debug_access(struct mm_struct *mm, unsigned long addr, void *buf, int 
 	unsigned int access = write ? UTILE_WRITE : UTILE_READ;
 	struct utile_region *region;
 
-	if (!space || !READ_ONCE(utile_allow_debug))
+	if (!space || !utile_allows_debug())
 		return 0;
 
 	guard(mutex)(&space->mutex);

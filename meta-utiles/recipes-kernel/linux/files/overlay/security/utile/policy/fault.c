@@ -51,16 +51,15 @@ static bool reopen(struct utile_space *space, unsigned long addr, unsigned int a
 	       utile_hw_reopen(space, hold, access);
 }
 
-/* The region, if all that the access lacks is its page. Needs the space's lock. */
-static struct utile_region *lacks_page(const struct fault *fault)
+/* The region, if the access lacks nothing but perhaps its page. Needs the space's lock. */
+static struct utile_region *may_add_page(const struct fault *fault)
 {
 	struct utile_region *region = utile_find_region(fault->space, fault->addr);
 	struct utile_hold *hold = region ? utile_my_hold(region->tile->id) : NULL;
 
 	if (hold && (utile_usable(hold) & fault->access) &&
 	    utile_page_allows(region, fault->addr, fault->access) &&
-	    utile_hw_takes_page(region->tile, fault->access) &&
-	    !utile_hw_page(region, fault->addr & PAGE_MASK))
+	    utile_hw_takes_page(region->tile, fault->access))
 		return region;
 	return NULL;
 }
@@ -75,7 +74,7 @@ static int first_touch(const struct fault *fault)
 		return -ENOMEM;
 
 	scoped_guard(spinlock, &space->lock) {
-		struct utile_region *region = lacks_page(fault);
+		struct utile_region *region = may_add_page(fault);
 		unsigned long addr = fault->addr & PAGE_MASK;
 
 		if (region && !utile_insert_page(space, region, addr, page, true)) {
@@ -83,7 +82,7 @@ static int first_touch(const struct fault *fault)
 			return 0;
 		}
 	}
-	__free_page(page);
+	utile_free_page(page);
 	return -EAGAIN;
 }
 
@@ -205,6 +204,7 @@ static enum utile_fault_result resolve_and_report(struct fault *fault)
 static __always_inline enum utile_fault_result handle_fault(struct fault *fault)
 {
 	struct utile_space *space = fault->space;
+	struct utile_region *region;
 	bool untouched;
 	int err;
 
@@ -215,7 +215,8 @@ static __always_inline enum utile_fault_result handle_fault(struct fault *fault)
 	scoped_guard(spinlock, &space->lock) {
 		if (reopen(space, fault->addr, fault->access))
 			return UTILE_FAULT_RETRY;
-		untouched = lacks_page(fault);
+		region = may_add_page(fault);
+		untouched = region && !utile_hw_page(region, fault->addr & PAGE_MASK);
 	}
 
 	err = untouched ? first_touch(fault) : -EAGAIN;

@@ -24,7 +24,7 @@
 
 static bool hides_registers(struct mm_struct *mm)
 {
-	return mm && READ_ONCE(mm->utile_space) && !READ_ONCE(utile_allow_debug);
+	return mm && READ_ONCE(mm->utile_space) && !utile_allows_debug();
 }
 
 /* Safe in any context: only the thread itself changes its mm. */
@@ -70,7 +70,7 @@ int utile_ptrace_traceme(struct task_struct *parent)
 
 int utile_check_untraced(struct task_struct *task)
 {
-	if (!READ_ONCE(task->ptrace) || READ_ONCE(utile_allow_debug))
+	if (!READ_ONCE(task->ptrace) || utile_allows_debug())
 		return 0;
 
 	pr_notice_ratelimited("no tile for traced process %d: kernel.utile.allow_debug is 0\n",

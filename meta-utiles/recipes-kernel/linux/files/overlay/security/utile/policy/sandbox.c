@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 #include <linux/time_namespace.h>
 #include <linux/uaccess.h>
+#include <linux/utile_inner.h>
 
 #include "backend.h"
 #include "core/account.h"
@@ -19,6 +20,20 @@
 /* What a run writes back. */
 #define RESULT_START	offsetof(struct utile_run_attr, signal)
 #define RESULT_SIZE	(sizeof(struct utile_run_attr) - RESULT_START)
+
+static void set_listed(struct utile_allow_list *hidden, unsigned int nr, bool listed)
+{
+	typeof(hidden) list __free(utile_inner_close) = utile_inner_open(hidden, sizeof(*list));
+
+	__assign_bit(array_index_nospec(nr, __NR_syscalls), list->syscalls, listed);
+}
+
+static bool is_listed(struct utile_allow_list *hidden, unsigned int nr)
+{
+	typeof(hidden) list __free(utile_inner_close) = utile_inner_open(hidden, sizeof(*list));
+
+	return test_bit(array_index_nospec(nr, __NR_syscalls), list->syscalls);
+}
 
 int utile_allow(struct utile_space *space, int id, unsigned long nr, unsigned long allowed)
 {
@@ -35,13 +50,13 @@ int utile_allow(struct utile_space *space, int id, unsigned long nr, unsigned lo
 	if (IS_ERR(tile))
 		return PTR_ERR(tile);
 
-	list = tile->allow_list ?: utile_alloc(space->account, sizeof(*list));
+	list = tile->allow_list ?: utile_alloc_hidden(space->account, sizeof(*list));
 	if (!list)
 		return -ENOMEM;
 
 	guard(spinlock)(&space->lock);
 	tile->allow_list = list;
-	__assign_bit(array_index_nospec(nr, __NR_syscalls), list->syscalls, allowed);
+	set_listed(list, nr, allowed);
 	return 0;
 }
 
@@ -70,8 +85,7 @@ bool utile_sandbox_allows(struct utile_call *call, unsigned int nr)
 
 	guard(spinlock)(&space->lock);
 	list = call->hold ? call->hold->tile->allow_list : NULL;
-	return list && test_bit(array_index_nospec(nr, __NR_syscalls), list->syscalls) &&
-	       !is_foreign_futex(space, call, nr);
+	return list && is_listed(list, nr) && !is_foreign_futex(space, call, nr);
 }
 
 /* Needs the space's lock. */

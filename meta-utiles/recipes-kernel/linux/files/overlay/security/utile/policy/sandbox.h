@@ -10,6 +10,8 @@
 /**
  * struct utile_allow_list - the system calls that a sandbox may make
  * @syscalls: by number; under the space's lock
+ *
+ * It is in the inner domain.
  */
 struct utile_allow_list {
 	DECLARE_BITMAP(syscalls, __NR_syscalls);

@@ -145,7 +145,7 @@ static void free_tile(struct utile_space *space, struct utile_tile *tile)
 	if (tile->kind == UTILE_KIND_GATE && tile->gate)
 		utile_free(space->account, tile->gate, sizeof(*tile->gate));
 	if (tile->kind == UTILE_KIND_SANDBOX && tile->allow_list)
-		utile_free(space->account, tile->allow_list, sizeof(*tile->allow_list));
+		utile_free_hidden(space->account, tile->allow_list, sizeof(*tile->allow_list));
 	utile_put_labels(tile->labels);
 	utile_free(space->account, tile, sizeof(*tile));
 }

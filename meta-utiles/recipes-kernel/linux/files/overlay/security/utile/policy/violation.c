@@ -2,7 +2,6 @@
 /*
  * Tiles: what comes of a denied access.
  */
-#include <linux/cred.h>
 #include <linux/ptrace.h>
 #include <linux/resume_user_mode.h>
 #include <linux/sched/signal.h>
@@ -148,10 +147,7 @@ enum utile_fault_result utile_judge_violation(struct utile_space *space, struct 
 /* Records @event as the calling thread's, and takes over @site. */
 void utile_record_violation(struct utile_event *event, char *site)
 {
-	event->pid = task_tgid_nr(current);
-	event->tid = task_pid_nr(current);
-	event->uid = current_uid();
-	get_task_comm(event->comm, current);
+	utile_name_caller(event);
 	utile_record_event(event, site);
 }
 

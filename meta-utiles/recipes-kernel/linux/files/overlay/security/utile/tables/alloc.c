@@ -4,9 +4,12 @@
  *
  * A region's count towards the limits on tiles. A thread's are allocated at a touch,
  * which must not fail at a limit, and so count only as other page tables do.
+ *
+ * A region's are in the inner domain. A thread's are not, as every lock writes to them.
  */
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/utile_inner.h>
 
 #include "backend.h"
 #include "core/account.h"
@@ -55,6 +58,7 @@ int utile_alloc_leaves(struct utile_space *space, struct utile_region *draft)
 			utile_free_leaves(space, draft);
 			return -ENOMEM;
 		}
+		utile_hide_page(virt_to_page(draft->hw.leaves[i]));
 		cond_resched();
 	}
 	return 0;
@@ -64,9 +68,9 @@ void utile_free_leaves(struct utile_space *space, const struct utile_region *reg
 {
 	unsigned long i, count = utile_count_slots(region);
 
-	for (i = 0; i < count; i++) {
-		if (region->hw.leaves[i])
-			utile_model_check_leaves(region->hw.leaves[i], true);
+	for (i = 0; i < count && region->hw.leaves[i]; i++) {
+		utile_model_check_leaves(region->hw.leaves[i], true);
+		utile_show_page(virt_to_page(region->hw.leaves[i]));
 		free_table(space, region->hw.leaves[i]);
 		cond_resched();
 	}

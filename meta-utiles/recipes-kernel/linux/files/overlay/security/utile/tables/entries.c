@@ -8,6 +8,7 @@
  * MADV_DONTNEED, an entry that is discarded may be filled again before the flush.
  */
 #include <linux/mm.h>
+#include <linux/utile_inner.h>
 
 #include <asm/tlbflush.h>
 
@@ -16,9 +17,23 @@
 
 static_assert(UTILE_READ == VM_READ && UTILE_WRITE == VM_WRITE && UTILE_EXEC == VM_EXEC);
 
-static pte_t *find_pte(const struct utile_region *region, unsigned long addr)
+/* Entries that are changed in one visit to the inner domain, which holds interrupts off. */
+#define BATCH	128
+
+static pte_t *open_leaves(const struct utile_region *region, unsigned long addr)
 {
-	return utile_leaves(region, addr) + pte_index(addr);
+	return utile_inner_open(utile_leaves(region, addr), PAGE_SIZE);
+}
+
+/* As __sync_icache_dcache() does through the linear map. Returns whether there was work. */
+static bool prepare_code(pte_t pte)
+{
+	if (!pte_user_exec(pte) || test_bit(PG_dcache_clean, &pte_page(pte)->flags.f))
+		return false;
+
+	utile_arch_clean_page(pte_page(pte));
+	set_bit(PG_dcache_clean, &pte_page(pte)->flags.f);
+	return true;
 }
 
 /* Nothing ages these pages or writes them back, so they are young and dirty from the start. */
@@ -26,16 +41,14 @@ static pte_t make_pte(const struct utile_region *region, unsigned long addr, str
 		      unsigned int limit)
 {
 	unsigned int prot = region->prot[utile_page_index(region, addr)] & limit;
-	pte_t pte = pte_mkdirty(mk_pte(page, vm_get_page_prot(prot | VM_SHARED)));
 
-	if (prot & UTILE_EXEC)
-		__sync_icache_dcache(pte);
-	return pte_mkyoung(pte);
+	return pte_mkyoung(pte_mkdirty(mk_pte(page, vm_get_page_prot(prot | VM_SHARED))));
 }
 
 struct page *utile_hw_page(const struct utile_region *region, unsigned long addr)
 {
-	pte_t pte = __ptep_get(find_pte(region, addr));
+	pte_t *leaves __free(utile_inner_close) = open_leaves(region, addr);
+	pte_t pte = __ptep_get(leaves + pte_index(addr));
 
 	/* Pairs with utile_hw_add_page(), for a caller that has only the mutex. */
 	smp_rmb();
@@ -44,11 +57,13 @@ struct page *utile_hw_page(const struct utile_region *region, unsigned long addr
 
 void utile_hw_add_page(struct utile_region *region, unsigned long addr, struct page *page)
 {
+	pte_t *leaves __free(utile_inner_close) = open_leaves(region, addr);
 	pte_t pte = make_pte(region, addr, page, region->tile->prot);
 
+	prepare_code(pte);
 	/* Other CPUs must see the contents before they see the entry. */
 	smp_wmb();
-	__set_pte_nosync(find_pte(region, addr), pte);
+	__set_pte_nosync(leaves + pte_index(addr), pte);
 	dsb(nshst);
 }
 
@@ -62,38 +77,60 @@ static void flush_pages(const struct utile_region *region, unsigned long start, 
 		utile_model_check_leaves(utile_leaves(region, addr), false);
 }
 
-/* Moves the range's pages to @taken or, without that, gives them as much as @limit allows. */
-static void change_pages(struct utile_region *region, unsigned long first, unsigned long count,
-			 unsigned int limit, struct list_head *taken)
+/* Moves pages to @taken or, without that, gives them as much as @limit allows. */
+struct change {
+	struct utile_region *region;
+	unsigned int limit;
+	struct list_head *taken;
+	/* What has to be flushed. */
+	unsigned long start;
+	unsigned long end;
+};
+
+/* For a range in one slot. Returns how far it got. */
+static unsigned long change_batch(struct change *change, unsigned long addr, unsigned long end)
 {
-	unsigned long addr = utile_page_addr(region, first), start = 0, end = 0;
-	const pte_t *noted = NULL;
+	pte_t *leaves __free(utile_inner_close) = open_leaves(change->region, addr);
 
-	for (; count--; addr += PAGE_SIZE) {
-		pte_t *ptep = find_pte(region, addr);
-		pte_t new, old = __ptep_get(ptep);
+	for (; addr < end; addr += PAGE_SIZE) {
+		pte_t *ptep = leaves + pte_index(addr);
+		pte_t new = __pte(0), old = __ptep_get(ptep);
 
-		if (!pte_index(addr))
-			cond_resched();
 		if (pte_none(old))
 			continue;
 
-		new = taken ? __pte(0) : make_pte(region, addr, pte_page(old), limit);
-		if (pte_same(old, new))
-			continue;
-		if (taken)
-			list_add(&pte_page(old)->lru, taken);
-		__set_pte_nosync(ptep, new);
-
-		if (noted != utile_leaves(region, addr)) {
-			noted = utile_leaves(region, addr);
-			utile_model_narrow_page(noted);
+		if (change->taken) {
+			list_add(&pte_page(old)->lru, change->taken);
+		} else {
+			new = make_pte(change->region, addr, pte_page(old), change->limit);
+			if (pte_same(old, new))
+				continue;
+			/* That takes as long as a whole batch. */
+			if (prepare_code(new))
+				end = addr + PAGE_SIZE;
 		}
-		start = start ?: addr;
-		end = addr + PAGE_SIZE;
+		__set_pte_nosync(ptep, new);
+		change->start = change->start ?: addr;
+		change->end = addr + PAGE_SIZE;
 	}
-	if (end)
-		flush_pages(region, start, end);
+	return end;
+}
+
+static void change_pages(struct utile_region *region, unsigned long first, unsigned long count,
+			 unsigned int limit, struct list_head *taken)
+{
+	struct change change = { .region = region, .limit = limit, .taken = taken };
+	unsigned long addr, next, end = utile_page_addr(region, first + count);
+
+	for (addr = utile_page_addr(region, first); addr < end; addr = next) {
+		next = change_batch(&change, addr, min(end, ALIGN(addr + 1, BATCH * PAGE_SIZE)));
+		if (change.end > addr)
+			utile_model_narrow_page(utile_leaves(region, addr));
+		if (next < end)
+			cond_resched();
+	}
+	if (change.end)
+		flush_pages(region, change.start, change.end);
 }
 
 void utile_hw_take_pages(struct utile_region *region, unsigned long first, unsigned long count,
