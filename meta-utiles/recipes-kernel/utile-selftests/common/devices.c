@@ -130,10 +130,9 @@ TEST_ROOT(what_needs_no_rule)
 	CHECK_OK(ioctl(terminal, TIOCGWINSZ, &size));
 	CHECK(isatty(terminal));
 	CHECK(!isatty(open_device("/dev/null")) && errno == ENOTTY);
+	CHECK(!isatty(open_device("/dev/urandom")) && errno == EINVAL);
 	CHECK(!next_event(&reader));
 
-	/* Another driver may take the number for a command of its own. */
-	CHECK(!isatty(open_device("/dev/random")) && errno == EACCES);
 	CHECK_ERRNO(ioctl(terminal, TIOCSWINSZ, &size), EACCES);
 }
 

@@ -204,6 +204,36 @@ TEST_ROOT(refusal_is_recorded_with_its_site)
 	CHECK_EQ(tile_stats().violations, 1);
 }
 
+static void __attribute__((noinline)) check_caller(struct reader *reader, void (*function)(void))
+{
+	const char *event = only_full_event(reader);
+
+	test_context("%.300s", strstr(event, "destination="));
+	CHECK(strstr(field_text(event, "pc_file"), "libc"));
+	CHECK_LT((uintptr_t)field(event, "lr") - (uintptr_t)function, 1024);
+}
+
+/* With a second thread, the C library takes a longer way to the kernel. */
+TEST_ROOT(site_is_the_caller_of_the_c_library)
+{
+	const struct place place = ip_place(SOCK_DGRAM, "127.0.0.1", 9);
+	const int fd = socket_for(&place), device = open("/dev/urandom", O_RDONLY);
+	struct reader reader;
+	int bits;
+
+	open_at_end(&reader);
+	CHECK_OK(REFUSE_ALL(BOTH));
+	for (int threads = 1; threads <= 2; threads++) {
+		CHECK_ERRNO(connect(fd, &place.any, place.length), EACCES);
+		check_caller(&reader, case_site_is_the_caller_of_the_c_library);
+		CHECK_ERRNO(sendto(fd, "x", 1, 0, &place.any, place.length), EACCES);
+		check_caller(&reader, case_site_is_the_caller_of_the_c_library);
+		CHECK_ERRNO(ioctl(device, RNDGETENTCNT, &bits), EACCES);
+		check_caller(&reader, case_site_is_the_caller_of_the_c_library);
+		peer_start();
+	}
+}
+
 TEST_ROOT(audit_records_each_destination_once)
 {
 	struct reader reader;

@@ -26,7 +26,7 @@ utile-y += $(addprefix policy/, call.o caps.o clone.o common.o copy.o \
 	label.o lock.o lockdown.o map.o mman.o note.o options.o pass.o revoke.o \
 	rights.o sandbox.o seal.o signal.o space.o stack.o syscalls.o \
 	thread.o tile.o view.o violation.o)
-utile-y += $(addprefix events/, buildid.o events.o field.o site.o)
+utile-y += $(addprefix events/, buildid.o caller.o events.o field.o site.o)
 utile-$(CONFIG_SECURITY_UTILE_INNER) += events/stray.o
 utile-y += $(addprefix memory/, contents.o pages.o place.o region.o)
 utile-$(CONFIG_ARM) += $(addprefix domains/, cache.o entries.o mode.o \

@@ -35,7 +35,7 @@ static char *describe(const struct report *report, struct utile_space *space)
 	if (!text)
 		return NULL;
 
-	site = current->mm ? utile_describe_site(space, false, with_code) : NULL;
+	site = current->mm ? utile_describe_call(space, with_code) : NULL;
 	seq_buf_init(&line, text, UTILE_SITE_MAX);
 	utile_put_text(&line, "destination", report->destination);
 	if (report->objector->policy[0])

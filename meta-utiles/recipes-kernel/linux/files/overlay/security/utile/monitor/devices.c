@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/io_uring/cmd.h>
 #include <linux/magic.h>
+#include <linux/major.h>
 #include <linux/termios.h>
 #include <linux/tty.h>
 
@@ -61,6 +62,9 @@ static bool is_harmless(struct file *file, unsigned int command)
 	case TCGETS:
 	case TCGETS2:
 	case TIOCGWINSZ:
+		/* /dev/urandom and its relatives have commands, but none of these. */
+		if (S_ISCHR(file_inode(file)->i_mode) && imajor(file_inode(file)) == MEM_MAJOR)
+			return true;
 		return (!file->f_op->unlocked_ioctl && !file->f_op->compat_ioctl) ||
 		       (IS_ENABLED(CONFIG_TTY) &&
 			(file->f_op->unlocked_ioctl == tty_ioctl || tty_hung_up_p(file)));

@@ -17,7 +17,7 @@ struct seq_buf;
  * @size: its bytes
  * @older: the set before it, which binds too, or NULL
  * @users: tasks, and newer sets
- * @flags: its UTILE_RESTRICT_*, to be shown. The block has those that decide.
+ * @flags: its UTILE_RESTRICT_*. The block has its own, which decide on calls.
  * @unprivileged: it refuses things, and its author had no CAP_SYS_ADMIN
  * @policy: the id of its author's policy, or empty. A child may have another, or none.
  * @audited: hashes of what has been recorded in audit mode. Races are harmless.

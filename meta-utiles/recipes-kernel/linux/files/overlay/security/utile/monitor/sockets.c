@@ -11,7 +11,6 @@
 #include <linux/netlink.h>
 #include <linux/sctp.h>
 #include <net/af_unix.h>
-#include <net/inet_sock.h>
 #include <net/ipv6.h>
 
 #include "monitor/check.h"
@@ -90,13 +89,14 @@ static __always_inline int check_address(const struct utile_rule_set *set, const
 	const void *key = &in->sin_addr;
 	unsigned int port;
 
+	/* Every protocol refuses or ignores an address that is too short. */
 	if (length < (int)sizeof(*in))
-		return -EINVAL;
+		return 0;
 
 	/* UDP takes AF_UNSPEC for AF_INET, and every protocol refuses the other families. */
 	if (address->sa_family == AF_INET6) {
 		if (length < SIN6_LEN_RFC2133)
-			return -EINVAL;
+			return 0;
 
 		key = &in6->sin6_addr;
 		if (ipv6_addr_v4mapped(key))
@@ -198,15 +198,18 @@ static noinline int check_send(const struct sock *sk, struct msghdr *message,
 		return check_other(set, kind, message->msg_name, length);
 
 	if (sk->sk_type == SOCK_STREAM) {
-		/* Only Fast Open looks at the address. */
-		if (!(message->msg_flags & MSG_FASTOPEN) && !inet_test_bit(DEFER_CONNECT, sk))
+		/*
+		 * TCP connects to the address only for MSG_FASTOPEN. MPTCP also does so
+		 * after a deferred connect, which another thread can make after this check.
+		 */
+		if (sk->sk_protocol == IPPROTO_TCP && !(message->msg_flags & MSG_FASTOPEN))
 			return 0;
 	} else if (unlikely(message->msg_controllen)) {
 		err = check_control(set, message);
 		if (err)
 			return err;
 	}
-	return length ? check_address(set, sk, message->msg_name, length) : 0;
+	return check_address(set, sk, message->msg_name, length);
 }
 
 int utile_socket_sendmsg(struct socket *socket, struct msghdr *message, int size)
