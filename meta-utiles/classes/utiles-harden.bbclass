@@ -22,6 +22,8 @@ UTILES_THREADS ??= ""
 UTILES_SHARED_STACKS ??= ""
 UTILES_SHARED_HEAPS ??= ""
 UTILES_SHARED_ALLOCATIONS ??= ""
+UTILES_CONNECT ??= ""
+UTILES_IOCTL ??= ""
 
 UTILES_PROGRAMS ??= ""
 UTILES_PROGRAMS[doc] = "The programs that get the policy in the variables; by default, all but tests."

@@ -70,6 +70,8 @@ KERNEL_BYTES = "kernel_bytes_per_tile"
 KERNEL_BYTES_LIMIT = 1024
 NO_TILES_ROWS = ("syscall", "page_fault", "context_switch", "fork")
 NO_TILES_TARGET = at_most(2)
+NO_RULES_TARGET = at_most(1)
+CHECK_LIMIT = 250
 
 
 @dataclass(frozen=True)
@@ -164,12 +166,25 @@ def platform() -> str:
     return f"{board.name}'s {board.cpu} {'with' if board.has_kpti() else 'without'} KPTI"
 
 
-def measure(path: str, kernel: str = "production") -> Figures:
+def measure(path: str, kernel: str = "production", arguments: Sequence[str] = ()) -> Figures:
     """Runs a benchmark, given its path in the guest."""
-    root = program.prepare([path])
+    root = program.prepare([path, *arguments])
     guest = qemu.Guest(Kernel.load(kernel).build(), root, count=True)
     say(f"running the benchmark {PurePosixPath(path).name} on the {kernel} kernel")
     return parse(guest.output(TIMEOUT))
+
+
+def monitor_rows() -> tuple[list[Row], list[Row]]:
+    """Returns the checked calls with 100 rules against none, and with none against stock Linux."""
+    path = f"{libutile.BENCHMARKS}/monitor"
+    patched, stock = measure(path, arguments=["rules"]), measure(path, "stock")
+    checked, unchecked = [], []
+    for name, baseline in stock.items():
+        plain = _figure(patched, name)
+        target = Target(f"at most {CHECK_LIMIT} more", (plain + CHECK_LIMIT) / plain)
+        checked.append(Row(name, _figure(patched, f"{name}.rules"), plain, target))
+        unchecked.append(Row(name, plain, baseline, NO_RULES_TARGET))
+    return checked, unchecked
 
 
 def run() -> str:
@@ -185,11 +200,12 @@ def run() -> str:
         Row(name, _figure(patched, name), _figure(stock, name), NO_TILES_TARGET)
         for name in NO_TILES_ROWS
     ]
+    checked, unchecked = monitor_rows()
 
     header = ["Operation", "Tiles", "Baseline", "Result"]
     kernels = ["Operation", "Patched", "Stock", "Result"]
     verdict = ["Target", "Verdict"]
-    verdicts = [row.met for row in judged + no_tiles]
+    verdicts = [row.met for row in judged + no_tiles + checked + unchecked]
     footprint = f"Kernel memory for each of 10,000 tiles: {memory:,.0f} bytes."
     # On arm64 each tile has a page table to itself.
     if ARCH is ARM:
@@ -201,6 +217,8 @@ def run() -> str:
             f"Guest instructions for one operation, on {platform()}. See docs/performance.md.",
             _table("Operations on tiles", header + verdict, judged),
             _table("A process with no tiles", kernels + verdict, no_tiles),
+            _table("Checked calls", ["Call", "100 rules", "None", "Result", *verdict], checked),
+            _table("The same calls with no rules", kernels + verdict, unchecked),
             _table("Figures with no target", header, others),
             footprint,
             f"{sum(verdicts)} of {len(verdicts)} targets met",

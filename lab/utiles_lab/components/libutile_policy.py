@@ -30,6 +30,7 @@ def _fuzzer() -> Path:
 
     def make(into: Path) -> None:
         sources = [_FUZZ_TARGET, *sorted((layout.LIBUTILE / "src/policy").glob("*.c"))]
+        sources.append(layout.LIBUTILE / "src/rules/rule.c")
         step = cache.step("policy-fuzzer", "building the fuzzer of policies")
         step.run(["clang", *flags, *_FLAGS, *sources, "-o", into / "fuzz"])
 

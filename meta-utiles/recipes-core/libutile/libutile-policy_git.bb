@@ -13,6 +13,7 @@ SRC_URI += "\
     file://include/utile-record.h \
     file://man/policy \
     file://src/policy \
+    file://src/rules \
     file://tests/policy \
 "
 

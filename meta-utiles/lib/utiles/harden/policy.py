@@ -12,7 +12,7 @@ from .tools import HardenError, Tools, run
 # A policy's keys, each with its value as a file spells it.
 Settings = Mapping[str, str]
 
-LIST_KEYS = ("threads", "shared-stacks", "shared-heaps", "shared-allocations")
+LIST_KEYS = ("threads", "shared-stacks", "shared-heaps", "shared-allocations", "connect", "ioctl")
 KEYS = (
     *("mode", "unsupported", "violation", "keys", "sessions", "export"),
     *("stacks", "heaps", "lockdown", *LIST_KEYS),

@@ -41,11 +41,13 @@ enum utile_policy_key {
 	UTILE_POLICY_STACKS,
 	UTILE_POLICY_HEAPS,
 	UTILE_POLICY_LOCKDOWN,
-	/* These four are lists. */
+	/* The rest are lists. */
 	UTILE_POLICY_THREADS,
 	UTILE_POLICY_SHARED_STACKS,
 	UTILE_POLICY_SHARED_HEAPS,
 	UTILE_POLICY_SHARED_ALLOCATIONS,
+	UTILE_POLICY_CONNECT,
+	UTILE_POLICY_IOCTL,
 };
 
 /* The values of each key. The default is the first, but UTILE_KEYS_PROCESS and _SESSIONS_SHARED. */
@@ -82,10 +84,10 @@ struct utile_policy_note {
  */
 
 /*
- * Finds this program's policy, sets the violation option and tells the kernel; later calls only
- * return the same answer. That is NULL if there is no policy and none is expected, if it says
- * "mode = off", or, after a warning, if it says "unsupported = warn" on a kernel without tiles. A
- * policy that is broken or cannot be enforced ends the process, with a message and
+ * Finds this program's policy, sets the violation option and the rules, and tells the kernel; later
+ * calls only return the same answer. That is NULL if there is no policy and none is expected, if it
+ * says "mode = off", or, after a warning, if it says "unsupported = warn" on a kernel without
+ * tiles. A policy that is broken or cannot be enforced ends the process, with a message and
  * UTILE_POLICY_EXIT.
  */
 const struct utile_policy *utile_policy_apply(void);
@@ -105,7 +107,10 @@ const char *utile_policy_program(const struct utile_policy *policy);
 /* A NULL @policy has 0 for every key, so protects nothing. Returns -1 for a list or an unknown key. */
 int utile_policy_value(const struct utile_policy *policy, enum utile_policy_key key);
 
-/* An item of a list as it was written, or NULL past the end. "threads" defaults to "*". */
+/*
+ * An item of a list as it was written, or NULL past the end. "threads", "connect" and "ioctl"
+ * default to "*".
+ */
 const char *utile_policy_item(const struct utile_policy *policy, enum utile_policy_key key,
 			      size_t index);
 

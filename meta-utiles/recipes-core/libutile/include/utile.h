@@ -210,6 +210,9 @@ int utile_set_option(int option, int value);
 int utile_get_option(int option);
 int utile_lockdown(void);
 
+/* Limits the process and its children to what these list, as a policy would. Either may be NULL. */
+int utile_restrict(const char *destinations, const char *devices);
+
 /* @size is sizeof(*stats). */
 int utile_get_stats(struct utile_stats *stats, size_t size);
 /* Adds to one of the UTILE_TALLY_* that monitors see. Never changes errno. */

@@ -18,3 +18,9 @@ executable('tiles',
 )
 
 executable('no-tiles', 'no-tiles.c', dependencies: testlib, install: true, install_dir: bench_dir)
+
+executable('monitor', 'monitor.c',
+  dependencies: [libutile_dep, testlib],
+  install: true,
+  install_dir: bench_dir,
+)

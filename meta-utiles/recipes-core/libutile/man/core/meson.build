@@ -22,6 +22,7 @@ pages = {
   'utile_lockdown': [],
   'utile_malloc': ['utile_aligned_alloc', 'utile_free', 'utile_trim'],
   'utile_mmap': ['utile_discard', 'utile_mprotect', 'utile_munmap'],
+  'utile_restrict': [],
   'utile_set_fork_mode': ['utile_get_fork_mode'],
   'utile_set_name': ['utile_get_name'],
   'utile_set_option': ['utile_get_option'],

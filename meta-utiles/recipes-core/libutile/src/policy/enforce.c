@@ -5,6 +5,7 @@
 #include <linux/utile.h>
 
 #include "error.h"
+#include "restrict.h"
 
 static long kernel(int op, long a, long b)
 {
@@ -59,6 +60,25 @@ static COLD void report_missing(const struct utile_policy *policy)
 		 "protecting only OpenSSL's keys and sessions; see utiles-policy(5)");
 }
 
+static bool may_go_unprotected(const struct utile_policy *policy)
+{
+	return utile_policy_value(policy, UTILE_POLICY_UNSUPPORTED) == UTILE_UNSUPPORTED_WARN;
+}
+
+static NOINLINE void give_rules(const struct utile_policy *policy)
+{
+	long result = utile_policy_restrict(policy);
+
+	if (result == -EINVAL)
+		complain(policy, "this kernel is too old for connect and ioctl rules", 0,
+			 may_go_unprotected(policy) ? "running WITHOUT THOSE RULES" : NULL);
+	else if (result == -E2BIG)
+		complain(policy, "with those that it has inherited, it has too many connect and ioctl rules",
+			 0, NULL);
+	else if (result)
+		complain(policy, "cannot give the kernel its connect and ioctl rules", result, NULL);
+}
+
 bool utile_policy_enforce(const struct utile_policy *policy)
 {
 	int mode = utile_policy_value(policy, UTILE_POLICY_MODE);
@@ -71,18 +91,19 @@ bool utile_policy_enforce(const struct utile_policy *policy)
 
 	current = kernel(UTILE_OP_GET_OPTION, UTILE_OPT_VIOLATION, 0);
 	if (current < 0) {
-		bool warn = utile_policy_value(policy, UTILE_POLICY_UNSUPPORTED) == UTILE_UNSUPPORTED_WARN;
-
 		complain(policy,
 			 current == -EINVAL ?
 				 "it is meant to be protected, but this kernel does not enforce tiles" :
 				 "a seccomp filter refuses prctl(), which tiles need; allow that call",
-			 0, warn ? "running WITHOUT PROTECTION" : NULL);
+			 0, may_go_unprotected(policy) ? "running WITHOUT PROTECTION" : NULL);
 		return false;
 	}
 	first = announce(policy);
 	if (policy->missing && first)
 		report_missing(policy);
+	if (first && (policy->settings[UTILE_POLICY_CONNECT].line ||
+		      policy->settings[UTILE_POLICY_IOCTL].line))
+		give_rules(policy);
 
 	/* After another copy has applied the policy, the program may have chosen to be stricter. */
 	if (mode == UTILE_MODE_AUDIT && first && current != UTILE_VIOLATION_AUDIT) {

@@ -7,7 +7,7 @@ version_script = meson.current_source_dir() / 'libutile-policy.map'
 # The first line is what every start runs, kept together so that it spans few pages.
 sources = files(
   'apply.c', 'start.c', 'find.c', 'layers.c', 'read.c', 'parse.c', 'policy.c', 'enforce.c', 'sys.c',
-  'error.c', 'identity.c', 'match.c',
+  'error.c', 'identity.c', 'match.c', 'restrict.c', '../rules/rule.c',
   'list.c', 'load.c', 'record.c',
 )
 

@@ -2,7 +2,9 @@
 /* The syntax of a line. */
 #include "parse.h"
 
+#include "../rules/rule.h"
 #include "error.h"
+#include "restrict.h"
 
 void utile_policy_fail(const struct parser *parser, const char *format, ...)
 {
@@ -130,6 +132,14 @@ static bool parse_section(struct parser *parser, char *start)
 	return true;
 }
 
+static NOINLINE bool check_rule(const struct parser *parser, unsigned int key, const char *text)
+{
+	struct item item;
+	const char *problem = utile_rule_parse(&item, key_subject(key), text, text_length(text));
+
+	return !problem || FAIL(parser, "bad item \"%s\": %s", text, problem);
+}
+
 /* Refuses the slips that would otherwise make an item that matches nothing. */
 static bool check_item(const struct parser *parser, unsigned int key, const char *item)
 {
@@ -139,6 +149,8 @@ static bool check_item(const struct parser *parser, unsigned int key, const char
 		unsigned char c = *at;
 
 		if (c > ';' && c <= '~' && c != '\\')
+			continue;
+		if ((c == '(' || c == ')' || c == '/') && key_subject(key))
 			continue;
 		if (c == '(' && at > item && at[1] == ')' && !at[2] && !blank)
 			return true;
@@ -152,13 +164,14 @@ static bool check_item(const struct parser *parser, unsigned int key, const char
 			return FAIL(parser, "bad item \"%s\": put commas between items, outside their quotes",
 				    item);
 		if (c < ' ' || c > '~' || c == '\\')
-			return FAIL(parser, "bad item \"%s\": use printable ASCII without \"\\\"; \"?\" matches any byte",
-				    item);
+			return FAIL(parser, "bad item \"%s\": use printable ASCII without \"\\\"; %s", item,
+				    key_subject(key) ? "a * at the end matches the rest" :
+						       "\"?\" matches any byte");
 		if (c == '/' && key != UTILE_POLICY_THREADS)
 			return FAIL(parser, "bad item \"%s\": name a file without its directory", item);
 		blank |= c == ' ';
 	}
-	return true;
+	return !key_subject(key) || check_rule(parser, key, item);
 }
 
 static bool store_item(const struct parser *parser, const char *item)
@@ -177,7 +190,7 @@ static bool store_item(const struct parser *parser, const char *item)
 /* No item has a comma, so quotes may stand around one item or several. */
 static bool parse_list(const struct parser *parser, unsigned int key, char *text, bool store)
 {
-	bool more = true, empty = true;
+	bool more = true, empty = true, stands_alone = false;
 	char quote = '\0';
 
 	while (more) {
@@ -198,6 +211,9 @@ static bool parse_list(const struct parser *parser, unsigned int key, char *text
 		item = trim(item, &end);
 		if (!*item)
 			continue;
+		stands_alone |= key_subject(key) && (text_equal(item, "*") || same_word(item, "none"));
+		if (stands_alone && !empty)
+			return FAIL(parser, "* and none must have the list to themselves");
 		if (!check_item(parser, key, item) || (store && !store_item(parser, item)))
 			return false;
 		empty = false;
@@ -206,6 +222,9 @@ static bool parse_list(const struct parser *parser, unsigned int key, char *text
 		return FAIL(parser, "a quote is not closed");
 	if (empty && key == UTILE_POLICY_THREADS)
 		return FAIL(parser, "threads is empty; use * for every thread");
+	if (empty && key_subject(key))
+		return FAIL(parser, "%s is empty; use none to allow nothing, or * to allow everything",
+			    utile_policy_key_name(key));
 	return !store || store_item(parser, "");
 }
 

@@ -22,6 +22,8 @@ static const struct {
 	[UTILE_POLICY_SHARED_STACKS] = { .name = "shared-stacks" },
 	[UTILE_POLICY_SHARED_HEAPS] = { .name = "shared-heaps" },
 	[UTILE_POLICY_SHARED_ALLOCATIONS] = { .name = "shared-allocations" },
+	[UTILE_POLICY_CONNECT] = { .name = "connect" },
+	[UTILE_POLICY_IOCTL] = { .name = "ioctl" },
 };
 
 const char *utile_policy_key_name(enum utile_policy_key key)
@@ -72,7 +74,7 @@ const char *utile_policy_item(const struct utile_policy *policy, enum utile_poli
 	if (!key_is_list(key))
 		return NULL;
 	if (!policy || !policy->settings[key].line)
-		return key == UTILE_POLICY_THREADS && index == 0 ? "*" : NULL;
+		return key_defaults_to_all(key) && index == 0 ? "*" : NULL;
 
 	for (item = policy->items + policy->settings[key].value; *item && index; index--)
 		item += text_length(item) + 1;
@@ -81,7 +83,7 @@ const char *utile_policy_item(const struct utile_policy *policy, enum utile_poli
 
 static bool is_default_list(unsigned int key, const char *items)
 {
-	if (key == UTILE_POLICY_THREADS)
+	if (key_defaults_to_all(key))
 		return text_equal(items, "*") && !items[2];
 	return !*items;
 }

@@ -12,7 +12,7 @@
 #include "sys.h"
 
 #define FIRST_LIST	UTILE_POLICY_THREADS
-#define KEY_COUNT	(UTILE_POLICY_SHARED_ALLOCATIONS + 1)
+#define KEY_COUNT	(UTILE_POLICY_IOCTL + 1)
 #define KEY_NAME_MAX	20
 #define VALUE_NAME_MAX	14
 
@@ -40,6 +40,12 @@ struct utile_policy {
 static inline bool key_is_list(unsigned int key)
 {
 	return key >= FIRST_LIST && key < KEY_COUNT;
+}
+
+/* Such a list says what is chosen or allowed, so it may not be empty. */
+static inline bool key_defaults_to_all(unsigned int key)
+{
+	return key == UTILE_POLICY_THREADS || key == UTILE_POLICY_CONNECT || key == UTILE_POLICY_IOCTL;
 }
 
 /* Enough for the policy's text, in which each item has two bytes after it instead of one. */

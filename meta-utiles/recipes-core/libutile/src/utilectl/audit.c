@@ -75,11 +75,17 @@ static void attach(struct audit *audit, const json_object *record)
 /* Returns whether the event went into the lesson. */
 static bool consider(struct audit *audit, json_object *event)
 {
-	if (!same(get_string(event, "type"), "violation") ||
-	    !same(get_string(event, "policy"), audit->id) || !is_of_program(audit, event))
+	if (!same(get_string(event, "type"), "violation"))
+		return false;
+
+	/* Rules bind the program's children too, whatever those run. */
+	if (same(get_string(event, "rules"), audit->id))
+		lesson_add_violation(audit->lesson, event);
+	if (!same(get_string(event, "policy"), audit->id) || !is_of_program(audit, event))
 		return false;
 	attach(audit, event);
-	lesson_add_violation(audit->lesson, event);
+	if (!same(get_string(event, "rules"), audit->id))
+		lesson_add_violation(audit->lesson, event);
 	return true;
 }
 
@@ -174,7 +180,7 @@ static void check_auditable(struct lesson *lesson, const char *program)
 	/* The thread runtime tells for itself whether it has run. */
 	if (!lesson_is_of_threads(lesson) && !binary_has_start_code(program) &&
 	    !binary_has_thread_runtime(program) && !(preload && strstr(preload, "libutile-harden")))
-		lesson_add_gap(lesson, "the program lacks the runtime, so only OpenSSL was audited");
+		lesson_add_gap(lesson, "the program lacks the runtime, so it was audited only through OpenSSL");
 }
 
 /* The file that puts the program in audit mode, and its ledger. */

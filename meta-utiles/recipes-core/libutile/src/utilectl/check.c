@@ -120,6 +120,44 @@ static void check_tls(json_object *warnings, json_object *libraries, const json_
 	}
 }
 
+static void check_devices(json_object *warnings, const json_object *policy)
+{
+	json_object *element;
+
+	FOR_EACH(element, value_of(policy, "ioctl")) {
+		const char *item = json_object_get_string(element), *colon = strrchr(item, ':');
+		const char *path = colon ? format("%.*s", (int)(colon - item), item) : item;
+		struct stat status;
+
+		if (*path == '/' && !stat(path, &status) && !S_ISCHR(status.st_mode) &&
+		    !S_ISBLK(status.st_mode))
+			complain(warnings, policy,
+				 format("has %s in ioctl, which is not a device", escape(path)));
+	}
+}
+
+static bool has_rules(const json_object *policy)
+{
+	const char *text = get_string(policy, "text");
+
+	return strstr(text, "; connect = ") || strstr(text, "; ioctl = ");
+}
+
+/* OpenSSL applies the policy too, so a program that uses it need not be hardened. */
+static bool applies_policy(const char *path, json_object *libraries)
+{
+	json_object *library;
+
+	FOR_EACH(library, libraries) {
+		const char *name = json_object_get_string(library);
+
+		if (strstr(name, "libcrypto.so") || strstr(name, "libssl.so") ||
+		    strstr(name, "libutile-policy.so"))
+			return true;
+	}
+	return binary_has_start_code(path) || binary_has_thread_runtime(path);
+}
+
 static void check_program(json_object *survey, const char *root, const json_object *policy)
 {
 	json_object *errors = get(survey, "errors"), *warnings = get(survey, "warnings"), *libraries;
@@ -143,6 +181,11 @@ static void check_program(json_object *survey, const char *root, const json_obje
 		    !binary_has_thread_runtime(path))
 			complain(warnings, policy,
 				 "lacks the thread runtime, which its stacks, heaps or lockdown need");
+		if (has_rules(policy) && !applies_policy(path, libraries))
+			complain(warnings, policy,
+				 "is not hardened, so its connect and ioctl rules hold only if it loads OpenSSL");
+		if (!*root)
+			check_devices(warnings, policy);
 		check_tls(warnings, libraries, policy);
 	}
 	json_object_put(libraries);

@@ -12,7 +12,7 @@
 #include "symbol.h"
 #include "text.h"
 
-#define ROW "%-15s  %7s  %7s  %-15s  %-6s  %-24s  %-10s  %-12s  %s\n"
+#define ROW "%-15s  %7s  %7s  %-15s  %-7s  %-24s  %-10s  %-12s  %s\n"
 
 #define NS_PER_SECOND 1000000000
 
@@ -43,6 +43,10 @@ static const char *tile_of(const json_object *event)
 {
 	const char *tile = format("%s %s", show(event, "tile"), show(event, "name"));
 
+	if (same(get_string(event, "cause"), "rule"))
+		return show(event, "destination");
+	if (same(get_string(event, "cause"), "stray"))
+		return "-";
 	return get(event, "kind") ? format("%s (%s)", tile, show(event, "kind")) : tile;
 }
 
@@ -51,6 +55,10 @@ const char *event_place(const json_object *event)
 	const char *prefix = same(get_string(event, "origin"), "kernel") ? "system call in " : "";
 	const char *place = code_place(event, "pc"), *caller = code_place(event, "lr");
 
+	if (same(get_string(event, "cause"), "stray"))
+		return format("kernel code: %s", show(event, "name"));
+	if (same(get_string(event, "cause"), "rule") && *prefix)
+		return "a request to io_uring";
 	if (!get(event, "lr_file") || same(place, caller))
 		return format("%s%s%s", breach(event), prefix, place);
 	return format("%s%s%s, from %s", breach(event), prefix, place, caller);
@@ -109,7 +117,7 @@ int command_events(const struct options *options)
 	while (options->only_new && (event = events_next(&events, &lost)))
 		json_object_put(event);
 	if (!options->json)
-		printf(ROW, "TIME", "PID", "TID", "THREAD", "ACCESS", "TILE", "CAUSE", "ACTION", "WHERE");
+		printf(ROW, "TIME", "PID", "TID", "THREAD", "ACCESS", "TARGET", "CAUSE", "ACTION", "WHERE");
 
 	while (!options->count || printed < options->count) {
 		event = events_next(&events, &lost);

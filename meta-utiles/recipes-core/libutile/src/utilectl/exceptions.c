@@ -123,7 +123,7 @@ void exceptions_choose(json_object *additions, struct accounts *accounts)
 	FOR_EACH(addition, additions) {
 		if (is_for(addition, UTILE_POLICY_SHARED_ALLOCATIONS))
 			choose_for_chain(addition, accounts);
-		else
+		else if (!is_for(addition, UTILE_POLICY_CONNECT) && !is_for(addition, UTILE_POLICY_IOCTL))
 			choose_for_thread(addition, accounts, is_for(addition, UTILE_POLICY_SHARED_STACKS));
 	}
 }

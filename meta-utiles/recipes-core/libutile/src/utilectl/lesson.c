@@ -15,6 +15,8 @@
 #define FINDINGS_MAX	2048
 #define EVIDENCE_MAX	3
 
+#define RULE_CHARACTERS	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+-./:=@[]_~"
+
 /* The runtime's tiles. No key of a policy opens any other. */
 static const struct kind {
 	const char *prefix;
@@ -91,6 +93,27 @@ static bool is_listed(const struct utile_policy *policy, enum utile_policy_key l
 	return false;
 }
 
+static bool is_of_rule(const json_object *event)
+{
+	return same(get_string(event, "cause"), "rule");
+}
+
+/* As objection(). The kernel spells a destination as an item, but the process may have named it. */
+static const char *objection_to_rule(const struct lesson *lesson, const json_object *event,
+				     const char *destination)
+{
+	const char *key = get_string(event, "access");
+	const char *first = utile_policy_item(lesson->policy,
+					      same(key, "ioctl") ? UTILE_POLICY_IOCTL : UTILE_POLICY_CONNECT, 0);
+
+	if (!same(get_string(event, "action"), "audit") || same(first, "*"))
+		return "it was refused by rules that are not the policy's";
+	if (!*destination || destination[strspn(destination, RULE_CHARACTERS)] ||
+	    (*destination != '[' && strpbrk(destination, "[]")))
+		return "no item can spell this name; cover it with a * by hand";
+	return NULL;
+}
+
 /* Why the policy must not or cannot allow this violation, or NULL. */
 static const char *objection(const struct lesson *lesson, const json_object *event, const char *name)
 {
@@ -98,6 +121,8 @@ static const char *objection(const struct lesson *lesson, const json_object *eve
 	const char *item = kind ? exception_of_tile(name + strlen(kind->prefix)) : NULL;
 	const char *cause = get_string(event, "cause");
 
+	if (is_of_rule(event))
+		return objection_to_rule(lesson, event, name);
 	/* Whatever it is named. */
 	if (get(event, "kind"))
 		return "no policy opens a gate or a sandbox, or lets code out of one";
@@ -143,8 +168,9 @@ static void add_evidence(json_object *finding, json_object *event)
 
 void lesson_add_violation(struct lesson *lesson, json_object *event)
 {
-	const char *name = get_string(event, "name") ?: "";
-	const char *tile_kind = get_string(event, "kind") ?: "tile";
+	const bool of_rule = is_of_rule(event);
+	const char *name = get_string(event, of_rule ? "destination" : "name") ?: "";
+	const char *tile_kind = get_string(event, of_rule ? "access" : "kind") ?: "tile";
 	const char *reason = objection(lesson, event, name);
 	json_object *findings = reason ? lesson->bugs : lesson->additions, *finding;
 	const struct kind *kind = kind_of(name);
@@ -169,6 +195,9 @@ void lesson_add_violation(struct lesson *lesson, json_object *event)
 	set_string(finding, "kind", tile_kind);
 	if (reason) {
 		set_string(finding, "reason", reason);
+	} else if (of_rule) {
+		set_string(finding, "key", tile_kind);
+		set_string(finding, "item", name);
 	} else if (kind) {
 		set_string(finding, "key", utile_policy_key_name(kind->list));
 		set_string(finding, "item", exception_of_tile(name + strlen(kind->prefix)));

@@ -62,8 +62,8 @@ static void write_preface(FILE *out, const struct lesson *lesson)
 	fprintf(out, "# Proposed for %s (violations: %" PRIu64 ").\n", escape(proposal_path(lesson)),
 		lesson->violations);
 	if (length(lesson->additions))
-		fputs("# Each addition lets every thread reach some memory. Keep it only if the program\n"
-		      "# means to share that.\n", out);
+		fputs("# Each addition lets every thread reach some memory, a destination or a device.\n"
+		      "# Keep it only if the program is meant to.\n", out);
 	else
 		fputs("# There is nothing to add.\n", out);
 	if (utile_policy_value(lesson->policy, UTILE_POLICY_MODE) != UTILE_MODE_ENFORCE)
@@ -93,6 +93,9 @@ static bool has_additions(const struct lesson *lesson, const char *key)
 static void write_list(FILE *out, const struct lesson *lesson, const char *key, json_object *setting)
 {
 	const json_object *addition;
+
+	if (!strcasecmp(setting_text(setting), "none") && (same(key, "connect") || same(key, "ioctl")))
+		set(setting, "value", new_array());
 
 	fputc('\n', out);
 	FOR_EACH(addition, lesson->additions) {

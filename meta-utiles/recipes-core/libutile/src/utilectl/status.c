@@ -16,11 +16,24 @@ static void drop_warnings(json_object *warnings, const char *program)
 	}
 }
 
+static uint64_t count_with_rules(void)
+{
+	json_object *programs = kernel_read("programs", 0), *program;
+	uint64_t count = 0;
+
+	FOR_EACH(program, programs)
+		count += same(get_string(program, "connect"), "enforce") ||
+			 same(get_string(program, "ioctl"), "enforce");
+	json_object_put(programs);
+	return count;
+}
+
 static void add_processes(json_object *status)
 {
 	json_object *processes = read_processes(), *stats = kernel_read("stats", 0), *process;
 
 	set(status, "stats", json_object_get(json_object_array_get_idx(stats, 0)));
+	set_number(status, "with_rules", count_with_rules());
 	FOR_EACH(process, processes) {
 		const char *state = get_string(process, "policy_state");
 
@@ -80,6 +93,7 @@ static void print_status(const json_object *status)
 
 	if (stats) {
 		printf("Processes:   %s with tiles or a policy\n", show(stats, "processes"));
+		printf("Monitored:   %s with connect or ioctl rules\n", show(status, "with_rules"));
 		printf("Unprotected: %zu\n", length(get(status, "unprotected")));
 		printf("Tiles:       %s, with %s mapped and %s resident\n", show(stats, "tiles"),
 		       human_size(get_number(stats, "mapped_bytes")),

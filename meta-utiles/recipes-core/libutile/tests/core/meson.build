@@ -45,6 +45,7 @@ programs = [
   'private-setid.c',
   'private-stacks.c',
   'private-unwind.cpp',
+  'restrict.c',
   'stock.c',
   'traced.c',
 ]

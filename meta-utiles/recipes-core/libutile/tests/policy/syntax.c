@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What a policy file may say, and what its author is told otherwise. */
+#include <arpa/inet.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -139,6 +140,30 @@ TEST(errors)
 		{ SECTION "threads = a, \\\n b", "without \"\\\"" },
 		{ SECTION "threads = \xe2\x80\x9cx\xe2\x80\x9d", "use printable ASCII" },
 		{ SECTION "shared-allocations = /usr/lib/libz.so", "without its directory" },
+		{ SECTION "connect =", "2: connect is empty; use none" },
+		{ SECTION "connect = none, *:1", "must have the list to themselves" },
+		{ SECTION "ioctl = /dev/a, *", "must have the list to themselves" },
+		{ SECTION "connect = example.org:443", "names of hosts are not looked up" },
+		{ SECTION "connect = https://192.0.2.1", "write 192.0.2.1:443" },
+		{ SECTION "connect = 192.0.2.010:1", "write 192.0.2.1:443" },
+		{ SECTION "connect = 192.0.2.256:1", "write 192.0.2.1:443" },
+		{ SECTION "connect = 192.0.2.*:1", "write 192.0.2.1:443" },
+		{ SECTION "connect = 2001:db8::1:443", "[2001:db8::1]:443" },
+		{ SECTION "connect = [fe80::1%eth0]:1", "with no zone" },
+		{ SECTION "connect = 192.0.2.1", "end an address with its port" },
+		{ SECTION "connect = 192.0.2.1:65536", "end an address with its port" },
+		{ SECTION "connect = 192.0.2.1:9-8", "end an address with its port" },
+		{ SECTION "connect = 192.0.2.0/33:1", "from 0 to 32 bits" },
+		{ SECTION "connect = *:1 *:2", "put commas between items" },
+		{ SECTION "connect = /run/a", "put unix: before" },
+		{ SECTION "connect = unix:a", "give an absolute path" },
+		{ SECTION "connect = unix:/run/*/a", "a * at the end" },
+		{ SECTION "connect = unix:/run/", "add *" },
+		{ SECTION "connect = socket:tcp", "the kinds are" },
+		{ SECTION "ioctl = i2c-1", "absolute path" },
+		{ SECTION "ioctl = /dev/i2c-1:I2C_SLAVE", "a command such as 0x703" },
+		{ SECTION "ioctl = /dev/i2c-1:0x100000000", "a command such as 0x703" },
+		{ SECTION "ioctl = /sys/*", "start with /dev/" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -147,6 +172,37 @@ TEST(errors)
 		CHECK(!policy);
 	}
 	CHECK_HAS(parse_bytes("\xff\xfe[\0/\0", 6), "1: a NUL byte, as in UTF-16");
+}
+
+#define RULES                                                                                      \
+	"connect = 192.0.2.0/24:8883, [2001:db8::]/32:1-2, [::/0]:*, *:53, unix:/run/a/*, unix:@b, " \
+	"socket:can"
+#define DEVICES "ioctl = /dev/i2c-1, /dev/gpiochip0:0xC250b407, /dev/pts/*:0x1-0x2, /dev/char/1:3:*"
+
+TEST(rules)
+{
+	CHECK_SAME(parse(SECTION DEVICES "\n" RULES), "mode = enforce" DEFAULTS "; " RULES "; " DEVICES);
+	CHECK_SAME(parse(SECTION "connect = *\nioctl = none"), "mode = enforce" DEFAULTS "; ioctl = none");
+	CHECK_SAME(utile_policy_item(NULL, UTILE_POLICY_CONNECT, 0), "*");
+}
+
+TEST(ipv6_agrees_with_inet_pton)
+{
+	static const char *const pieces[] = { "1:", "0:", "aBcD:", "1:2:3:", ":", "::", "1", "1.2.3.4" };
+	unsigned int seed = 1, good = 0;
+
+	for (int round = 0; round < 2000; round++) {
+		const char *text = "";
+		struct in6_addr address;
+
+		for (int count = rand_r(&seed) % 7; count >= 0; count--)
+			text = text_of("%s%s", text, pieces[rand_r(&seed) % ARRAY_SIZE(pieces)]);
+		test_context("%s", text);
+		parse(text_of(SECTION "connect = [%s]:1", text));
+		CHECK_EQ(!!policy, inet_pton(AF_INET6, text, &address));
+		good += !!policy;
+	}
+	CHECK_GT(good, 50);
 }
 
 TEST(limits)

@@ -271,3 +271,34 @@ TEST_ROOT(watches_a_service)
 	CHECK_OK(kill(learner.pid, SIGTERM));
 	CHECK_HAS(expect(4, finish(learner)), "lost some of its earlier violations");
 }
+
+#define REACH "aim=127.0.0.1", "aim=127.0.0.2", "unix=self", "ioctl", "become=/etc/bin/helper"
+
+TEST_ROOT(rules_are_learnt_with_those_of_children)
+{
+	const char *text;
+
+	install("connect = 127.0.0.1:*\nioctl = none");
+	copy_program(PROGRAM, "/etc/bin/helper");
+	expect(0, RUN(PROGRAM, "aim=127.0.0.1"));
+	expect(1, RUN(PROGRAM, "ioctl"));
+	expect(1, RUN(PROGRAM, "become=/etc/bin/helper"));
+	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--no-follow")), "connect  127.0.0.7:9 ");
+
+	expect(0, RUN(LEARN, "--output", POLICY, PROGRAM, REACH));
+	text = read_file(POLICY);
+	CHECK_HAS(text, "\nconnect = 127.0.0.1:*, 127.0.0.2:9, 127.0.0.7:9, unix:@self\n");
+	CHECK_HAS(text, "\nioctl = /dev/urandom:0x80045200\n");
+	expect(0, RUN_AS(TEST_NOBODY, PROGRAM, REACH));
+	expect(1, RUN(PROGRAM, "aim=127.0.0.3"));
+}
+
+TEST_ROOT(a_sockets_name_cannot_widen_the_rules)
+{
+	const char *text;
+
+	install("connect = none");
+	text = expect(4, RUN(LEARN, PROGRAM, "unix=*", "unix=a,*:*", text_of("unix=%s", HOSTILE)));
+	CHECK_HAS(text, "no item can spell this name");
+	CHECK_HAS(text, "\nconnect = none\n");
+}

@@ -157,3 +157,16 @@ TEST_ROOT(events_show_losses)
 	CHECK_HAS(expect(0, RUN(UTILECTL, "events", "--count", "1", "--pid", pid_of(child), "--json")),
 		  "{\"type\":\"lost\",\"count\":");
 }
+
+TEST_ROOT(status_counts_processes_with_rules)
+{
+	const int before = json_object_get_int(json_object_object_get(
+		parse(RUN(UTILECTL, "status", "--json").out), "with_rules"));
+	struct child child;
+
+	install("connect = none");
+	child = LAUNCH(PROGRAM, "wait");
+	await(child, "waiting");
+	CHECK_HAS(expect(0, RUN(UTILECTL, "status")), text_of("Monitored:   %d with", before + 1));
+	finish(child);
+}

@@ -109,3 +109,16 @@ TEST_ROOT(check_files)
 		     "/errors/0/message"), "/etc/bad:2: unknown value \"privat\"");
 	expect(1, RUN(UTILECTL, "policy", "check", "/etc/absent"));
 }
+
+TEST_ROOT(check_doubts_rules_that_would_do_nothing)
+{
+	struct outcome outcome;
+
+	install("ioctl = /dev/null, /dev/absent:0x1, /dev/pts");
+	outcome = RUN(UTILECTL, "policy", "check");
+	CHECK_HAS(outcome.err, "has /dev/pts in ioctl, which is not a device");
+	CHECK_HAS(outcome.out, "errors: 0, warnings: 1");
+
+	copy_program("/bin/sh", PROGRAM);
+	CHECK_HAS(RUN(UTILECTL, "policy", "check").err, "rules hold only if it loads OpenSSL");
+}

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* A hardened program that breaks the rules on request. It takes each argument as a step. */
+#include <arpa/inet.h>
 #include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/random.h>
 #include <linux/utile.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -11,8 +13,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 #include <utile.h>
 
@@ -163,6 +167,27 @@ static void misbehave_in_gate(const char *name)
 		errx(1, "the gate's call was not ended");
 }
 
+/* Sends nothing, so it needs no server. */
+static void aim(const char *host)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(9) };
+
+	if (!inet_aton(host, &address.sin_addr) ||
+	    connect(socket(AF_INET, SOCK_DGRAM, 0), (void *)&address, sizeof(address)))
+		err(1, "connect");
+}
+
+static void talk_to_self(const char *name)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "%s", name);
+	if (bind(fd, (void *)&address, sizeof(address)) ||
+	    connect(fd, (void *)&address, sizeof(address)))
+		err(1, "connect");
+}
+
 static void take(const char *step)
 {
 	const char *value = strchr(step, '=') ? strchr(step, '=') + 1 : "";
@@ -200,6 +225,16 @@ static void take(const char *step)
 		break_out(value);
 	} else if (!strncmp(step, "gate=", 5)) {
 		misbehave_in_gate(value);
+	} else if (!strncmp(step, "aim=", 4)) {
+		aim(value);
+	} else if (!strncmp(step, "unix=", 5)) {
+		talk_to_self(value);
+	} else if (!strcmp(step, "ioctl")) {
+		if (ioctl(open("/dev/urandom", O_RDONLY), RNDGETENTCNT, &(int){ 0 }))
+			err(1, "ioctl");
+	} else if (!strncmp(step, "become=", 7)) {
+		execl(value, value, "aim=127.0.0.7", NULL);
+		err(1, "%s", value);
 	} else if (!strcmp(step, "storm")) {
 		read_locked_tile("storm", STORM);
 	} else if (!strcmp(step, "unwatched-storm")) {

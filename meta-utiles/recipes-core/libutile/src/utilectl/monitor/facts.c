@@ -92,6 +92,8 @@ static void read_program(const struct utile_record *record, void *data)
 		.threads = number_of(record, "threads"),
 		.comm = copy_of(utile_record_text(record, "comm")),
 		.exe = copy_of(utile_record_text(record, "exe")),
+		.has_connect_rules = utile_record_text(record, "connect"),
+		.has_ioctl_rules = utile_record_text(record, "ioctl"),
 	};
 
 	for (char *rest = libraries; rest;)

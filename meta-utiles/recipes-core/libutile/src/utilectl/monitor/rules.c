@@ -31,6 +31,11 @@ static bool asks_for_openssl(const char *text)
 	return says(text, "; keys = ") || says(text, "; sessions = ");
 }
 
+static bool asks_for_rules(const char *text)
+{
+	return says(text, "; connect = ") || says(text, "; ioctl = ");
+}
+
 /* The policy in force or, failing that, the one that should be. */
 static const char *policy_of(const struct facts *process)
 {
@@ -65,7 +70,14 @@ static bool may_never_apply(const struct facts *process)
 {
 	return process->state == POLICY_UNAPPLIED && !process->has_policy_library &&
 	       (process->listed || process->has_libcrypto || process->has_other_libcrypto ||
-		asks_for_thread_runtime(process->installed_text));
+		asks_for_thread_runtime(process->installed_text) ||
+		asks_for_rules(process->installed_text));
+}
+
+static bool lacks_rules(const struct facts *process)
+{
+	return (says(process->policy_text, "; connect = ") && !process->has_connect_rules) ||
+	       (says(process->policy_text, "; ioctl = ") && !process->has_ioctl_rules);
 }
 
 static bool audits(const struct facts *process)
@@ -138,6 +150,10 @@ static const struct rule {
 		may_never_apply, "unapplied-policy",
 		"It started before its policy was installed, or has no code that applies one.",
 		"Restart it. If that does not help, build it with \"inherit utiles-harden\".",
+	}, {
+		lacks_rules, "unapplied-policy",
+		"The kernel does not have the connect or ioctl rules of its policy.",
+		"Update the kernel.",
 	}, {
 		audits, "audit",
 		"It is in audit mode, which logs violations and allows them.",

@@ -32,6 +32,9 @@ struct facts {
 	/* What a library or the program's file shows to be in use */
 	const struct foreign *foreign;
 
+	/* The kernel holds rules for it, its own or inherited. */
+	bool has_connect_rules, has_ioctl_rules;
+
 	/* It is in the kernel's "processes", where the following come from. */
 	bool listed;
 	bool audit;
