@@ -70,3 +70,38 @@ def test_a_bad_number_is_a_counted_loss(plain: Dashboard) -> None:
     (loss,) = plain.events("loss")
     assert "syscall" in loss["detail"]
     assert [event["syscall"] for event in plain.events("violation")] == [11]
+
+
+def test_each_destination_is_a_fault_of_its_own(plain: Dashboard) -> None:
+    sentences = {
+        "tried to reach 192.0.2.1:443": ("connect", "192.0.2.1:443"),
+        "tried to reach 192.0.2.2:443": ("connect", "192.0.2.2:443"),
+        "tried to reach unix:@<b>": ("connect", "unix:@<b>"),
+        "tried an ioctl on /dev/i2c-1:0x703": ("ioctl", "/dev/i2c-1:0x703"),
+    }
+    events = [
+        violation() | {"access": access, "tile_name": name, "cause": "rule", "action": "eacces"}
+        for access, name in sentences.values()
+    ]
+    plain.device().send(*events, *events)
+    assert [fault["count"] for fault in plain.faults()] == [2] * len(sentences)
+    browser = plain.browser("viewer")
+    page = words(browser.get("/faults"))
+    for text in sentences:
+        assert f"httpd+0x1000 {text} " in page
+        assert len(plain.faults(q=text)) == 1
+
+    (fault,) = plain.faults(access="ioctl")
+    assert "not in its rules Refused with EACCES" in words(browser.get(f"/faults/{fault['id']}"))
+
+
+def test_stray_kernel_code_is_no_programs_fault(plain: Dashboard) -> None:
+    stray = {"cause": "stray", "origin": "kernel", "action": "oops", "pc": None, "lr": None}
+    stray |= {"tile_name": "i2c_read [i2c]"}
+    plain.device().send(violation() | stray, violation() | stray | {"exe": None, "comm": "other"})
+    (fault,) = plain.faults()
+    page = words(plain.browser("viewer").get(f"/faults/{fault['id']}"))
+    assert fault["count"] == 2
+    assert "Kernel code tried to read protected memory in i2c_read [i2c]" in page
+    assert "a bug in the kernel Stopped with a kernel oops" in page
+    assert "symbols upload" not in page

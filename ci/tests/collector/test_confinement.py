@@ -77,3 +77,16 @@ def test_each_reaches_the_dashboard(device: StandIn, dashboard: Dashboard) -> No
     assert total(events, tile_kind="sandbox", cause="confined", syscall=None) == 2
     assert total(events, tile_kind="sandbox", cause="syscall", syscall=11) == 2
     assert len({event["fault"] for event in events if event["kind"] == "violation"}) == 6
+
+
+def test_refusals_and_stray_kernel_code(device: StandIn, dashboard: Dashboard) -> None:
+    rule = {"tile": 0, "name": "", "access": "connect", "cause": "rule", "action": "eacces"}
+    stray = {"tile": 0, "name": "peek\\x20[bad]", "cause": "stray", "action": "oops"}
+    names = ["192.0.2.1:443", "192.0.2.2:443"]
+    uid = device.enrol(f"http://127.0.0.1:{dashboard.port}", dashboard.new_token())
+    device.record([*({**rule, "destination": name} for name in names), stray])
+    device.start()
+    eventually(lambda: total(dashboard.events(uid), kind="violation") == 3)
+    assert {event["tile_name"] for event in dashboard.events(uid)} >= {*names, "peek [bad]"}
+    assert 'connect to "192.0.2.2:443" (rule) at /usr/sbin/server+0xb52: eacces' in device.log()
+    assert 'read of protected memory by the kernel\'s "peek [bad]" (stray)' in device.log()

@@ -9,10 +9,11 @@ from . import clock, grouping, labels, listing, recount, series, wording
 from .database import Query, Row, total
 from .errors import NotFoundError
 from .names import image_order
+from .protocol import BREACHES
 from .schema import devices, fault_aliases, faults, sightings, site_images, sites
 
 STATES = ("open", "regressed", "resolved", "ignored")
-ACCESSES = ("read", "write", "exec")
+ACCESSES = ("read", "write", "exec", "connect", "ioctl")
 SORTS = ("last_seen", "first_seen", "count", "devices")
 # With one of these filters, a fault's totals are those of the part that it selects.
 NARROWING = ("image", "device", "group", "tag")
@@ -32,7 +33,7 @@ def _elsewhere(word: str) -> list[sa.ColumnElement[bool]]:
     deeds: list[sa.ColumnElement[bool]] = [
         (c.access == access) & (c.breach == breach)
         for access in ACCESSES
-        for breach in ("", "confined", "syscall")
+        for breach in ("", *BREACHES)
         if word.lower() in wording.deed(access, breach)
     ]
     if word.lower() == "the":

@@ -17,7 +17,6 @@ from . import bulk, clock
 from .architectures import ARM, syscall_name
 from .database import Database, Row
 from .elf import Place
-from .names import tile_family
 from .protocol import Address, Confinement, Site
 from .schema import faults, sites
 from .symbols import SymbolStore
@@ -158,7 +157,7 @@ def _conclude(site: Site, frames: list[Frame], looked_up: int) -> Diagnosis:
         "breach": inside.breach,
         "syscall": inside.syscall,
         "syscall_name": call,
-        "function": blamed.label,
+        "function": "Kernel code" if inside.breach == "stray" else blamed.label,
         "named": bool(blamed.function),
         "via": (callee.function or posixpath.basename(callee.file)) if index else "",
         "source": f"{blamed.source}:{blamed.line}" if blamed.line else "",
@@ -221,7 +220,7 @@ def site_of(row: Row) -> Site:
     confinement = Confinement(row.tile_kind, row.breach, row.syscall, row.syscall_arch)
     pc = Address(row.pc_file, row.pc_build_id, row.pc_offset)
     lr = Address(row.lr_file, row.lr_build_id, row.lr_offset)
-    return Site(row.exe, tile_family(row.tile_name), row.access, pc, lr, confinement)
+    return Site(row.exe, confinement.family(row.tile_name), row.access, pc, lr, confinement)
 
 
 def find(connection: sa.Connection, wanted: Collection[Site]) -> dict[Site, Placed]:

@@ -20,6 +20,9 @@ MAX_PROBLEMS = 8
 MAX_INTEGER = 2**63 - 1
 MAX_COUNT = 2**31 - 1
 
+# Code tried to get out of a gate, a sandbox or its rules, or the kernel's own code went astray.
+BREACHES = ("confined", "syscall", "rule", "stray")
+
 _TEXT = 255
 _POLICY_TEXT = 4096
 _UPDATE_MESSAGE = 512
@@ -154,11 +157,15 @@ class Confinement(NamedTuple):
     """What a gate or a sandbox adds to a violation. The names are those of the columns."""
 
     tile_kind: str = ""
-    # The cause, if the code inside tried to get out: "confined" or "syscall".
+    # The cause, if it is one of BREACHES.
     breach: str = ""
     syscall: int | None = None
     # Whose numbering that is. Empty without a system call.
     syscall_arch: str = ""
+
+    def family(self, name: str) -> str:
+        """Each destination is a fault of its own, so that ignoring one hides no other."""
+        return name if self.breach in ("rule", "stray") else tile_family(name)
 
 
 class Site(NamedTuple):
@@ -226,7 +233,7 @@ def _path(fields: Fields, key: str) -> str:
 
 def _confinement(fields: Fields, arch: str) -> Confinement:
     cause = fields.text("cause")
-    breach = cause if cause in ("confined", "syscall") else ""
+    breach = cause if cause in BREACHES else ""
     syscall = fields.optional_integer("syscall")
     return Confinement(fields.text("tile_kind"), breach, syscall, "" if syscall is None else arch)
 
@@ -238,13 +245,14 @@ def _event(fields: Fields, seq: int, arch: str) -> Event:
         event.count = fields.optional_integer("count", 1, MAX_COUNT) or 1
         event.duration = max(0, (fields.optional_integer("last_ms") or 0) - event.time_ms)
         event.tile_name = fields.text("tile_name")
+        confinement = _confinement(fields, arch)
         event.site = Site(
-            _path(fields, "exe"),
-            tile_family(event.tile_name),
+            "Linux" if confinement.breach == "stray" else _path(fields, "exe"),
+            confinement.family(event.tile_name),
             fields.text("access"),
             _address(fields.child("pc")),
             _address(fields.child("lr")),
-            _confinement(fields, arch),
+            confinement,
         )
         event.columns |= fields.texts("comm", "cause", "origin", "action", "policy")
         event.columns |= {k: fields.optional_integer(k) for k in ("pid", "tid", "uid", "tile")}

@@ -15,6 +15,10 @@ def deed(access: str, breach: str, syscall: int | str | None = None) -> str:
         if syscall is None:
             return "tried a forbidden system call in"
         return f"tried the forbidden system call {syscall} in"
+    if breach == "rule":
+        return "tried an ioctl on" if access == "ioctl" else "tried to reach"
+    if breach == "stray":
+        return f"tried to {_ESCAPES.get(access, 'reach')} protected memory in"
     if breach == "confined":
         return f"tried to {_ESCAPES.get(access, 'reach')} outside"
     return _TOUCHES.get(access, "touched")
@@ -24,7 +28,7 @@ def lead_in(item: Row) -> str:
     """What stands between the function and the tile's name, for a fault or an event."""
     words = deed(item.access, item.breach, item.syscall_name or item.syscall)
     kind = item.tile_kind
-    if not item.tile_name:
+    if not item.tile_name and item.breach not in ("rule", "stray"):
         return f"{words} an unnamed {kind or 'tile'}"
     return f"{words} the {kind}" if kind else words
 

@@ -12,7 +12,7 @@ static const char *const plain_keys[] = { "exe",    "access", "cause", "origin",
 					  "action", "policy", NULL };
 static const char *const other_keys[] = {
 	"uid",	   "name",	  "pc_file",   "pc_build_id", "pc_offset",
-	"lr_file", "lr_build_id", "lr_offset", "kind", "syscall", NULL,
+	"lr_file", "lr_build_id", "lr_offset", "kind", "syscall", "destination", NULL,
 };
 
 static const char *text_or_empty(const struct utile_record *record, const char *key)
@@ -65,7 +65,8 @@ static void describe(struct fault *fault, const struct utile_record *record)
 
 	copy_fields(fields, record, plain_keys);
 	copy_fields(fields, record, (const char *const[]){ "uid", "syscall", NULL });
-	copy_field(fields, "tile_name", record, "name");
+	copy_field(fields, "tile_name", record,
+		   utile_record_text(record, "destination") ? "destination" : "name");
 	copy_field(fields, "tile_kind", record, "kind");
 	put_location(fields, "pc", record, "pc_file", "pc_build_id", "pc_offset");
 	put_location(fields, "lr", record, "lr_file", "lr_build_id", "lr_offset");

@@ -61,16 +61,21 @@ static char *location(json_object *fields, const char *key, const char *word)
 			   get_number(where, "offset"));
 }
 
-/* What goes before the tile's kind and name. */
-static char *deed(json_object *fields)
+/* @kind and @name are safe to print. */
+static char *deed(json_object *fields, const char *kind, uint64_t tile, const char *name)
 {
 	const char *cause = either(get_string(fields, "cause"), "");
+	const char *access = either(get_string(fields, "access"), "?");
 
+	if (strcmp(cause, "rule") == 0)
+		return format_text("%s to \"%s\"", access, name);
+	if (strcmp(cause, "stray") == 0)
+		return format_text("%s of protected memory by the kernel's \"%s\"", access, name);
 	if (strcmp(cause, "syscall") == 0)
-		return format_text("forbidden system call %s in",
-				   either(get_string(fields, "syscall"), "?"));
-	return format_text("%s %s", either(get_string(fields, "access"), "?"),
-			   strcmp(cause, "confined") == 0 ? "outside" : "of");
+		return format_text("forbidden system call %s in %s %" PRIu64 " \"%s\"",
+				   either(get_string(fields, "syscall"), "?"), kind, tile, name);
+	return format_text("%s %s %s %" PRIu64 " \"%s\"", access,
+			   strcmp(cause, "confined") == 0 ? "outside" : "of", kind, tile, name);
 }
 
 static void log_fault(const struct fault *fault)
@@ -81,13 +86,12 @@ static void log_fault(const struct fault *fault)
 	char *program = printable(either(get_string(fields, "exe"), comm), "");
 	char *tile = printable(either(get_string(fields, "tile_name"), ""), "\"");
 	char *kind = printable(either(get_string(fields, "tile_kind"), "tile"), "");
-	char *thread = printable(comm, "\""), *what = deed(fields);
+	char *thread = printable(comm, "\"");
+	char *what = deed(fields, kind, get_number(sample, "tile"), tile);
 	char *pc = location(fields, "pc", "at"), *lr = location(fields, "lr", "from");
 	char *raw =
-		format_text("violation: %s[%" PRIu64 "], thread \"%s\": %s %s %" PRIu64
-			    " \"%s\" (%s)%s%s: %s",
-			    program, get_number(sample, "pid"), thread, what, kind,
-			    get_number(sample, "tile"), tile,
+		format_text("violation: %s[%" PRIu64 "], thread \"%s\": %s (%s)%s%s: %s",
+			    program, get_number(sample, "pid"), thread, what,
 			    either(get_string(fields, "cause"), "?"), pc, lr,
 			    either(get_string(fields, "action"), "?"));
 	char *message = printable(raw, "");
