@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: MIT
 #
 # For an image that goes into the field. It refuses to build with development
-# features, tests, a password or a key.
+# features, tests, a password or a key, and it locks the kernel down.
+
+IMAGE_INSTALL:append = " utiles-system-lockdown"
 
 def utiles_refusal(problems):
     return ("it is for production, and %s. Build utiles-image-dev or utiles-image-ptest instead."
@@ -25,5 +27,5 @@ python utiles_check_production() {
     if problems:
         bb.fatal("%s cannot be built: %s" % (d.getVar("PN"), utiles_refusal(problems)))
 }
-utiles_check_production[doc] = "Fails if the root file system has tests, a password or a key"
+utiles_check_production[doc] = "Fails if the root file system has tests, a password or a key, or no lockdown"
 IMAGE_QA_COMMANDS += "utiles_check_production"

@@ -68,6 +68,13 @@ def test_the_finished_root_is_checked(
     d = parse(CLASS, IMAGE_ROOTFS=str(tmp_path / "root"), **CLEAN)
     (check,) = d.getVar("IMAGE_QA_COMMANDS").split()
     write(ACCOUNTS)
+    with pytest.raises(bb.BBHandledException):
+        run(d, check)
+    assert "utiles-lockdown.service is not enabled" in caplog.text
+
+    link = tmp_path / "root/etc/systemd/system/sysinit.target.wants/utiles-lockdown.service"
+    link.parent.mkdir(parents=True)
+    link.symlink_to("/usr/lib/systemd/system/utiles-lockdown.service")
     run(d, check)
 
     write({name: text})

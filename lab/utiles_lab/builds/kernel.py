@@ -54,6 +54,8 @@ _FRAGMENTS = {
     "debug-device": (*_DEBUG, *_DEVICE, "radios"),
 }
 
+_SIGN = ("scripts/sign-file", "sha512", "certs/signing_key.pem", "certs/signing_key.x509")
+
 # sparse cannot follow guard() and scoped_guard(). On the debug kernel, lockdep checks locks.
 _SPARSE = ("C=2", "CF=-Wno-context")
 
@@ -145,8 +147,8 @@ class Kernel:
 
         return cache.result(self._lock, self.key, make)
 
-    def module(self, name: str) -> Path:
-        """Returns one of the lab's modules, unsigned. Only the production kernel loads modules."""
+    def module(self, name: str, signed: bool = False) -> Path:
+        """Returns one of the lab's modules. Only the production kernel loads modules."""
         sources = trees.read(layout.MODULES / name)
 
         def make(into: Path) -> None:
@@ -156,10 +158,13 @@ class Kernel:
                 objects = self._prepare(step)
                 _make(step, objects, "modules")
                 _make(step, objects, f"M={into / 'sources'}", "modules")
+                if signed:
+                    step.run([*_SIGN, into / "sources" / f"{name}.ko"], cwd=objects)
             (into / "sources" / f"{name}.ko").rename(into / f"{name}.ko")
             shutil.rmtree(into / "sources")
 
-        return cache.result("module", cache.key(self.key, sources), make) / f"{name}.ko"
+        digest = cache.key(self.key, sources, signed)
+        return cache.result("module", digest, make) / f"{name}.ko"
 
     def sparse(self, sources: Sequence[str]) -> str:
         """Returns what sparse says about these C files of the overlay."""

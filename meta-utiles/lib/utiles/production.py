@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What an image for the field must not have."""
+"""What an image for the field must and must not have."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -35,6 +35,8 @@ KEYS = (
     "var/lib/apache2-tls/key.pem",
 )
 
+LOCKDOWN = "etc/systemd/system/sysinit.target.wants/utiles-lockdown.service"
+
 
 def configuration_problems(features: Iterable[str], packages: Iterable[str]) -> list[str]:
     """List what can be told from IMAGE_FEATURES and the packages that the image names."""
@@ -52,6 +54,8 @@ def root_problems(root: Path) -> list[str]:
     for patterns, kind in ((["usr/lib*/*/ptest"], "a test suite"), (KEYS, "a baked-in key")):
         paths = sorted(path for pattern in patterns for path in root.glob(pattern))
         problems += [f"/{path.relative_to(root)} is {kind}" for path in paths]
+    if not (root / LOCKDOWN).is_symlink():
+        problems.append("utiles-lockdown.service is not enabled")
     return problems
 
 

@@ -29,6 +29,12 @@ EXTRA_OEMESON = "-Dsshd_helpers=${libexecdir}/sshd-session,${libexecdir}/sshd-au
 
 SYSTEMD_SERVICE:${PN} = "utiles-firewall.service utiles-slots.service utiles-sshd.socket utiles-storage.service"
 
+# Only the production image installs it.
+PACKAGES =+ "${PN}-lockdown"
+SYSTEMD_PACKAGES += "${PN}-lockdown"
+SYSTEMD_SERVICE:${PN}-lockdown = "utiles-lockdown.service"
+FILES:${PN}-lockdown += "${libexecdir}/${BPN}/lockdown ${systemd_system_unitdir}/utiles-lockdown.service"
+
 FILES:${PN} += "/boot /data ${nonarch_libdir}/sysctl.d ${nonarch_libdir}/utiles ${systemd_unitdir}"
 
 RDEPENDS:${PN} += "\
@@ -49,3 +55,4 @@ RDEPENDS:${PN} += "\
     util-linux-partx \
     util-linux-sfdisk \
 "
+RDEPENDS:${PN}-lockdown = "${VIRTUAL-RUNTIME_base-utils}"

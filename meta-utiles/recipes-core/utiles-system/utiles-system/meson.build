@@ -20,6 +20,7 @@ paths = {
 
 subdir('firewall')
 subdir('limits')
+subdir('lockdown')
 subdir('network')
 subdir('ssh')
 subdir('storage')
