@@ -52,7 +52,7 @@ def test_an_update_is_installed_and_confirmed(rig):
     assert rig.settled().items() >= {("slot", "B"), ("version", version), ("state", "idle")}
     assert rig.device.sh("cat /usr/share/fix /var/lib/new/seed") == "fix\nseed\n"
     # Most blocks came from the other slot.
-    assert 0 < rig.secure.sent < (rig.directory / "new").stat().st_size / 4
+    assert 0 < sum(map(len, rig.secure.sent)) < (rig.directory / "new").stat().st_size / 4
 
 
 def test_an_image_whose_service_fails_is_rolled_back(rig):
@@ -134,11 +134,10 @@ def test_the_command_refuses_too(rig):
     result = rig.device.run(["utiles-update", "install", "-"], small_bundle(rig, "0.1"), PATIENCE)
     assert (result.status, b"0.1, is not newer" in result.stderr) == (1, True)
     eventually(lambda: "utiles-update" not in rig.device.sh("ls /data"), "the copy to go", pause=2)
-    for url, message in (
-        (f"http://host:{HTTP}/gone", b"404"),
-        (f"https://host:{HTTPS}/new", b"SSL"),
-    ):
-        result = rig.device.run(["utiles-update", "install", url], timeout=PATIENCE)
+    wrong = "--ca-file /var/lib/utiles-provision/current/dashboard-ca.pem"
+    failures = {f"http://host:{HTTP}/gone": b"404", f"{wrong} https://host:{HTTPS}/new": b"SSL"}
+    for words, message in failures.items():
+        result = rig.device.run(["utiles-update", "install", *words.split()], timeout=PATIENCE)
         assert (result.status, rig.device.status()["cause"]) == (1, "download")
         assert message in result.stderr
 
@@ -166,26 +165,27 @@ def test_a_wrong_clock_does_not_spoil_a_signature(rig, year):
 
 @slow
 def test_over_ssh_with_a_full_disk_a_wrong_clock_a_broken_download_and_a_new_key(rig, owner):
-    device, new_key, size = rig.device, rig.directory / "new-key", 6 * MIB
-    files = {"/usr/share/large": File(random.randbytes(size)), **trust_files(new_key)}
+    device, new_key, large = rig.device, rig.directory / "new-key", random.randbytes(6 * MIB)
+    files = {"/usr/share/large": File(large), **trust_files(new_key)}
     version = rig.bundle(files, compressed=True)
     device.sh("date -s 1971-01-01; cat /dev/zero >/data/filler || true; ! echo >/data/more")
-    rig.plain.sent, rig.plain.down_after = 0, size * 3 // 4
+    # Random bytes do not compress, so the bundle has them as they are.
+    whole = (rig.directory / "new").read_bytes()
+    early, late = (whole.index(large[at : at + 16]) for at in (2 * MIB, 5 * MIB))
+    rig.plain.sent, rig.plain.fails_at = [], late
 
     known = Identity("", device.sh(f"cat {HOST_KEY}.pub"), "")
     command = f"utiles-update install http://host:{HTTP}/new"
     with ThreadPoolExecutor() as pool:
         login = pool.submit(owner.log_in, device, known, command=command)
-        rig.wait_for("detail=.*Trying again.")
+        rig.wait_for("detail=The download failed.*Trying again.")
         group = "/sys/fs/cgroup/system.slice/utiles-update.service"
         peak, events = device.sh(f"cat {group}/memory.peak {group}/memory.events").split("\n", 1)
-        print(peak, events)
-        assert int(peak) <= 32 * MIB
-        assert "oom_kill 0" in events
-        rig.plain.sent, rig.plain.down_after = 0, None
+        rig.plain.fails_at, rig.plain.is_down = -1, False
     assert f"Installed {version}." in login.result().stdout
-    print("resumed with", rig.plain.sent)
-    assert rig.plain.sent < size
+    assert int(peak) <= 32_000_000
+    assert "oom_kill 0" in events
+    assert [sum(at in part for part in rig.plain.sent) for at in (early, late)] == [1, 1]
 
     device.wait_for_restart()
     assert rig.settled()["version"] == version
@@ -211,8 +211,7 @@ def test_over_ssh_with_a_full_disk_a_wrong_clock_a_broken_download_and_a_new_key
 )
 def test_a_kernel_that_gets_nowhere_is_given_two_tries(rig, arguments, message):
     before = rig.device.status()
-    version = rig.bundle(slot_files(rig.device.kernel, arguments=arguments))
-    rig.install(version)
+    version = rig.place(slot_files(rig.device.kernel, arguments=arguments))
     for _ in range(2):
         rig.device.wait_for_log(message)
     assert "before systemd ran" in went_back(rig, before, version, "crash")
@@ -221,8 +220,7 @@ def test_a_kernel_that_gets_nowhere_is_given_two_tries(rig, arguments, message):
 @slow
 def test_a_kernel_that_u_boot_cannot_start_is_passed_over(rig):
     before = rig.device.status()
-    version = rig.bundle({f"{boot.SLOT_DIRECTORY}/{rig.device.kernel.name}": File(bytes(4096))})
-    rig.install(version)
+    version = rig.place({f"{boot.SLOT_DIRECTORY}/{rig.device.kernel.name}": File(bytes(4096))})
     went_back(rig, before, version, "crash")
 
 
@@ -231,8 +229,7 @@ def test_a_boot_that_hangs_runs_out_of_time(rig):
     before = rig.device.status()
     text = "[Unit]\nDefaultDependencies=no\nBefore=sysinit.target\n"
     text += "[Service]\nType=oneshot\nExecStart=sleep infinity\n"
-    version = rig.bundle(unit("stuck.service", text, "sysinit") | trial_of(60))
-    rig.install(version)
+    version = rig.place(unit("stuck.service", text, "sysinit") | trial_of(60))
     rig.device.wait_for_restart(units=False)
     assert "stuck.service" in went_back(rig, before, version, "services")
 
@@ -240,8 +237,7 @@ def test_a_boot_that_hangs_runs_out_of_time(rig):
 @slow
 def test_a_kernel_without_tiles_is_rolled_back(rig):
     before = rig.device.status()
-    version = rig.bundle(slot_files(rig.device.kernel, arguments="lsm=capability") | trial_of(30))
-    rig.install(version)
+    version = rig.place(slot_files(rig.device.kernel, arguments="lsm=capability") | trial_of(30))
     rig.device.wait_for_restart(units=False)
     went_back(rig, before, version, "tiles")
 
@@ -249,8 +245,7 @@ def test_a_kernel_without_tiles_is_rolled_back(rig):
 @slow
 def test_an_image_that_cannot_reach_the_dashboard_is_rolled_back(rig):
     before = rig.device.status()
-    version = rig.bundle({"/etc/hosts": File(b"127.0.0.1 localhost host\n")})
-    rig.install(version)
+    version = rig.place({"/etc/hosts": File(b"127.0.0.1 localhost host\n")})
     rig.device.wait_for_restart()
     assert rig.wait_for("detail=The dashboard has not answered.")["state"] == "trial"
     rig.give_up()
@@ -262,8 +257,7 @@ def test_the_device_tree_changes_with_the_kernel(rig):
     tree = rig.directory / "board.dtb"
     tree.write_bytes(rig.device.read("/sys/firmware/fdt"))
     subprocess.run(["fdtput", "--type=s", tree, "/", "origin", "the slot"], check=True)
-    version = rig.bundle(slot_files(rig.device.kernel, [tree]))
-    rig.install(version)
+    version = rig.place(slot_files(rig.device.kernel, [tree]))
     rig.device.wait_for_restart()
     assert rig.settled()["version"] == version
     assert rig.device.read("/proc/device-tree/origin") == b"the slot\0"

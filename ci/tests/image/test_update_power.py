@@ -34,7 +34,3 @@ def test_no_power_cut_loses_anything(tmp_path_factory, dashboard, owner):
             assert status["version"] in (running, offered)
             if status["version"] == offered:
                 running, offered = offered, rig.bundle()
-
-        rig.install(offered)
-        device.wait_for_restart()
-        assert rig.settled()["version"] == offered

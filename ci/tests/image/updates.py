@@ -2,6 +2,7 @@
 """An enrolled device with two slots, and a server of bundles for it."""
 
 import hashlib
+import os
 import re
 import ssl
 import threading
@@ -28,6 +29,11 @@ _KEPT = f"""
     cat /etc/machine-id {HOST_KEY} /var/lib/utiles-collector/credential.json
     cat /var/lib/utiles-provision/current/authorized_keys /var/lib/note; uname -n
 """
+_ACTIVATE = """
+    echo {version} >/run/utiles-update/admitted
+    rauc status mark-bad other; rauc status mark-active other
+    systemctl start --no-block reboot.target
+"""
 # The time of the trial is up at once, and the health check finds what it would have found.
 _GIVE_UP = """
     mkdir -p /run/systemd/system/utiles-trial.service.d
@@ -49,7 +55,8 @@ class Ranges(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path = self.server.directory / self.path[1:]
         first, last = map(int, re.findall(r"\d+", self.headers["Range"]))
-        if not path.exists() or self.server.is_down():
+        self.server.is_down |= first <= self.server.fails_at <= last
+        if not path.exists() or self.server.is_down:
             self.send_error(503 if path.exists() else 404)
             return
         with path.open("rb") as file:
@@ -60,7 +67,7 @@ class Ranges(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
-        self.server.sent += len(data)
+        self.server.sent.append(range(first, first + len(data)))
 
     def log_message(self, *_details: object) -> None:
         pass
@@ -73,12 +80,11 @@ class Server(ThreadingHTTPServer):
             self.socket = context.wrap_socket(
                 self.socket, server_side=True, do_handshake_on_connect=False
             )
-        self.directory, self.sent = directory, 0
-        self.down_after: int | None = None
+        self.directory = directory
+        self.sent: list[range] = []
+        # It goes down when it is asked for the byte at this place.
+        self.fails_at, self.is_down = -1, False
         threading.Thread(target=self.serve_forever, daemon=True).start()
-
-    def is_down(self) -> bool:
-        return self.down_after is not None and self.sent >= self.down_after
 
     def handle_error(self, *_details: object) -> None:
         """The device's power gets cut."""
@@ -124,6 +130,17 @@ class Rig:
         files = {**self.common, **(files or {})}
         self.device.make_bundle(path, version, files, self.key, compressed=compressed)
         self._digests[version] = re.findall(rb"sha256=(\w+)", path.read_bytes()[-4096:])[0].decode()
+        return version
+
+    def place(self, files: Mapping[str, File]) -> str:
+        """Like bundle() and install(), but the host writes the slot, which is much quicker."""
+        self._minor += 1
+        version, path = f"1.{self._minor}", self.directory / "root"
+        self.device.make_root(path, version, {**self.common, **files})
+        card = self.device.make_disk()
+        spare = card.partitions()[1 + "BA".index(self.device.status()["slot"])]
+        os.pwrite(card.file.fileno(), path.read_bytes(), spare.start)
+        self.device.sh(_ACTIVATE.format(version=version))
         return version
 
     def send(self, request: bytes) -> None:

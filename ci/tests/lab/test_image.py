@@ -14,10 +14,10 @@ from utiles_lab.builds.kernel import Kernel
 from utiles_lab.emulator.device_root import DeviceRoot
 from utiles_lab.emulator.disk import LabCard
 from utiles_lab.emulator.root import Root
+from utiles_lab.emulator.updatable import slot_files
 from utiles_lab.errors import Status
 from utiles_lab.trees import File
 
-OVERLAY = b'/dts-v1/; /plugin/; &{/} { overlay = "dwc2"; };'
 PROGRAM = r"""
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ int main(void)
 {
 	printf("tile %d\n", utile_create());
 	fflush(stdout);
-	system("cat brought /boot/note /proc/1/comm /proc/cmdline /proc/device-tree/overlay");
+	system("cat brought /boot/note /proc/1/comm /proc/cmdline");
 	return 7;
 }
 """
@@ -43,15 +43,13 @@ def flash(root, path):
 
 def add_boot_files(root, machine):
     built = Kernel.load("production").build()
-    if machine == "virt":
-        root.add_host_path(f"/boot/{ARCH.kernel_image}", built / ARCH.kernel_image)
-        return
+    trees = [] if machine == "virt" else [built / Path(ARCH.dtbs[0]).name]
     host.require(["device-tree-compiler"])
-    overlay = subprocess.run(["dtc", "-q"], input=OVERLAY, capture_output=True, check=True).stdout
-    root.add_host_path("/boot/kernel7.img", built / "zImage")
-    root.add_host_path("/boot/bcm2709-rpi-2-b.dtb", built / Path(ARCH.dtbs[0]).name)
-    root.add_file("/boot/overlays/dwc2.dtbo", File(overlay))
-    root.add_file("/boot/config.txt", File(b"# comment\r\ndtoverlay=dwc2,dr_mode=host\r\n"))
+    for name, file in slot_files(built / ARCH.kernel_image, trees).items():
+        root.add_file(name, file)
+    if machine == "virt":
+        return
+    root.add_file("/boot/kernel7.img", File(b"U-Boot"))
     root.add_file("/boot/cmdline.txt", File(b"console=serial0,115200 from.the=card\n"))
 
 
@@ -78,7 +76,6 @@ def test_a_program_runs_on_the_image_and_leaves_the_file_alone(lab, machine, tmp
     if machine == "raspi2b":
         assert b" from.the=card " in result.stdout
         assert b"serial0" not in result.stdout
-        assert result.stdout.endswith(b"dwc2\0")
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Boots an image that Yocto has built: its own kernel and root, with the lab's agent in RAM."""
 
-import re
-import shutil
 import stat
 import tempfile
 from collections.abc import Sequence
@@ -30,7 +28,7 @@ _KERNELS = {
 # QEMU has no Pi 4 or 5, so their kernels must be able to drive virt.
 _VIRT_DRIVERS = ("virtio-mmio", "virtio_blk", "virtio_console")
 # QEMU has no later Pi with a 32-bit CPU, and one kernel serves them all.
-_PI_DTB = "bcm2709-rpi-2-b.dtb"
+_PI_TREE = f"{SLOT_DIRECTORY}/trees/raspberrypi,2-model-b.dtb"
 # The lab decides where the log goes, and that a crash ends the run.
 _REPLACED = ("console=", "panic=")
 
@@ -76,15 +74,12 @@ def _check_drivers(kernel: Path) -> None:
         )
 
 
-def _be_the_firmware(boot: Path, tree: Path) -> list[str]:
+def _be_the_firmware(card: Card, boot: Path, tree: Path) -> list[str]:
     """Writes a Pi's device tree, and returns its kernel's arguments. QEMU runs no firmware."""
     host.require(["device-tree-compiler"])
-    if not (boot / _PI_DTB).exists():
-        raise LabError(f"the boot partition lacks {_PI_DTB}, which QEMU's Pi needs")
-    shutil.copy(boot / _PI_DTB, tree)
-    # The other overlays are for hardware that QEMU does not have.
-    if re.search(r"^dtoverlay=dwc2\b", (boot / "config.txt").read_text("latin-1"), re.M):
-        output(["fdtoverlay", "-i", tree, "-o", tree, boot / "overlays/dwc2.dtbo"])
+    card.get_root_file(_PI_TREE, tree)
+    if not tree.exists():
+        raise LabError(f"the image lacks {_PI_TREE}, which QEMU's Pi needs")
     arguments = output(["fdtget", "--default=", tree, "/chosen", "bootargs"]).split()
     arguments += (boot / "cmdline.txt").read_text("latin-1").split()
     return [each for each in arguments if not each.startswith(_REPLACED)]
@@ -133,7 +128,9 @@ class Image(Computer):
         kernel.rename(self._files / ARCH.kernel_image)
         on_a_pi = self.machine == "raspi2b"
         self._arguments = (
-            _be_the_firmware(boot, self._files / Path(ARCH.dtbs[0]).name) if on_a_pi else []
+            _be_the_firmware(self._card, boot, self._files / Path(ARCH.dtbs[0]).name)
+            if on_a_pi
+            else []
         )
         super().__init__(qemu.Board(self._files, self.machine, count), network)
 

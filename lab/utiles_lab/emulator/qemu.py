@@ -96,7 +96,7 @@ class Board:
     count: bool
     # Four CPUs, unless it counts. One costs the host much less.
     smp: bool = True
-    # It loads a kernel like `kernel` from the disk. Only then does the board start again after a reset.
+    # It loads a kernel like `kernel` from the disk. Such a board restarts after a reset.
     boot_loader: Path | None = None
 
     @contextmanager

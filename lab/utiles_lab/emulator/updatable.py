@@ -86,6 +86,16 @@ class UpdatableDevice(Device):
             self._disk = LabCard(self.root, updatable=True)
         return self._disk
 
+    def make_root(self, path: Path, version: str, files: Mapping[str, File] | None = None) -> None:
+        """Writes the device's first root as a slot holds it, with `files` added or replaced."""
+        size = self.make_disk().partitions()[1].size
+        root = copy.copy(self.root)
+        root.entries = dict(root.entries)
+        _stamp(root, version)
+        for name, file in (files or {}).items():
+            root.add_file(name, file)
+        disk.write_root(root, path, size)
+
     def make_bundle(
         self,
         path: Path,
@@ -95,15 +105,9 @@ class UpdatableDevice(Device):
         compatible: str = COMPATIBLE,
         compressed: bool = False,
     ) -> Path:
-        """Writes a bundle of the device's first root, with `files` added or replaced."""
-        size = self.make_disk().partitions()[1].size
-        root = copy.copy(self.root)
-        root.entries = dict(root.entries)
-        _stamp(root, version)
-        for name, file in (files or {}).items():
-            root.add_file(name, file)
+        """Signs what make_root() writes."""
         with tempfile.NamedTemporaryFile(dir=path.parent) as image:
-            disk.write_root(root, Path(image.name), size)
+            self.make_root(Path(image.name), version, files)
             signing = (key or self._key, rauc.on_host(), () if compressed else _UNCOMPRESSED)
             bundle.write(path, Path(image.name), compatible, version, *signing)
         return path

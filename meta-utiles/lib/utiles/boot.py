@@ -5,10 +5,11 @@ import hashlib
 import re
 import shutil
 import struct
-import subprocess
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+
+from .command import output
 
 # In the root file system
 SLOT_DIRECTORY = "/usr/lib/utiles/boot"
@@ -38,23 +39,19 @@ def first_records() -> bytes:
     return good + b"tries=0\nstate=empty\nrank=0\n".ljust(_SECTOR, b"\0")
 
 
-def _output(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def _add_tree(tree: Path, config: str, into: Path) -> None:
     """Applies the overlays of a Pi's config.txt, and names the result after its board."""
-    board = _output("fdtget", tree, "/", "compatible").split()[0]
+    board = output("fdtget", tree, "/", "compatible").split()[0]
     result = into / f"{board}.dtb"
     if result.exists():
         raise ValueError(f"{tree.name} is not the only device tree for {board}")
     into.mkdir(exist_ok=True)
     shutil.copyfile(tree, result)
     for name, parameters in re.findall(r"(?m)^dtoverlay=([\w-]+)(.*)", config):
-        _output("fdtoverlay", "-i", result, "-o", result, tree.with_name(f"{name}.dtbo"))
+        output("fdtoverlay", "-i", result, "-o", result, tree.with_name(f"{name}.dtbo"))
         if mode := re.search(r"\bdr_mode=(\w+)", parameters):
-            usb = _output("fdtget", result, "/__symbols__", "usb").strip()
-            _output("fdtput", "--type=s", result, usb, "dr_mode", mode[1])
+            usb = output("fdtget", result, "/__symbols__", "usb").strip()
+            output("fdtput", "--type=s", result, usb, "dr_mode", mode[1])
 
 
 def write_slot(

@@ -2,10 +2,11 @@
 """Signs a root file system as a bundle for RAUC, and makes the key for that."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+
+from .command import output
 
 # In the root file system. It has the files "compatible" and "keyring.pem".
 TRUST_DIRECTORY = "/usr/lib/utiles/update"
@@ -25,12 +26,6 @@ adaptive=block-hash-index
 """
 
 
-def _run(*command: str | Path) -> None:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode:
-        raise ValueError(f"{result.stdout}{result.stderr}".strip())
-
-
 def make_key(directory: Path) -> bool:
     """Fills the directory with key.pem and cert.pem, unless it has something in it already."""
     if directory.exists() and any(directory.iterdir()):
@@ -40,7 +35,7 @@ def make_key(directory: Path) -> bool:
         new = Path(scratch, "new")
         new.mkdir(0o700)
         (new / ".gitignore").write_text("*\n")
-        _run(
+        output(
             *("openssl", "req", "-config", "/dev/null", "-x509", "-days", "36500", "-noenc"),
             *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-subj", "/CN=Updates"),
             *("-addext", "subjectKeyIdentifier=hash"),
@@ -77,4 +72,4 @@ def write(
         Path(scratch, "manifest.raucm").write_text(manifest)
         path.unlink(missing_ok=True)
         signer = [f"--cert={key}/cert.pem", f"--key={key}/key.pem"]
-        _run(*rauc, "bundle", *signer, *options, scratch, path)
+        output(*rauc, "bundle", *signer, *options, scratch, path)

@@ -27,7 +27,14 @@ REQUIRED_DISTRO_FEATURES = "systemd utiles-device"
 
 EXTRA_OEMESON = "-Dsshd_helpers=${libexecdir}/sshd-session,${libexecdir}/sshd-auth"
 
-SYSTEMD_SERVICE:${PN} = "utiles-firewall.service utiles-slots.service utiles-sshd.socket utiles-storage.service"
+SYSTEMD_SERVICE:${PN} = "\
+    utiles-firewall.service \
+    utiles-slots.service \
+    utiles-sshd.socket \
+    utiles-storage.service \
+    utiles-trial.service \
+    utiles-update-request.socket \
+"
 
 FILES:${PN} += "/boot /data ${nonarch_libdir}/sysctl.d ${nonarch_libdir}/utiles ${systemd_unitdir}"
 

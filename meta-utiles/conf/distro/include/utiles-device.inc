@@ -40,6 +40,7 @@ SKIP_META_RAUC_FEATURE_CHECK = "1"
 
 RPI_USE_U_BOOT = "1"
 KERNEL_IMAGETYPE_UBOOT:arm = "zImage"
-UTILES_SLOT_TREES:rpi ?= "${RPI_KERNEL_DEVICETREE}"
+# The first Pis cannot run the image, and their trees do not tell them apart.
+UTILES_SLOT_TREES:rpi ?= "${@oe.utils.str_filter_out('.*/bcm2708-', d.getVar('RPI_KERNEL_DEVICETREE'), d)}"
 # U-Boot cannot repeat what this firmware does to a tree, for the chip's revision and for the fan.
 UTILES_SLOT_TREES:raspberrypi5 ?= ""
