@@ -31,29 +31,29 @@ class Target:
         return ratio <= self.limit if self.inclusive else ratio < self.limit
 
 
-def faster(times: float) -> Target:
-    return Target(f"{times:g}× faster", 1 / times)
+def faster(factor: float) -> Target:
+    return Target(f"{factor:g}× faster", 1 / factor)
 
 
 def at_most(percent: float) -> Target:
     return Target(f"at most +{percent:g}%", 1 + percent / 100)
 
 
+def times(factor: float) -> Target:
+    return Target(f"at most {factor:g}×", factor)
+
+
 _NO_SLOWER = Target("no slower", 1)
 
 LOCK_TARGET = faster(10 if ARCH is ARM else 6)
-_DOMAIN_TARGETS = {
-    "evicted_*": Target("cheaper", 1, inclusive=False),
-    "gate_against_syscall": Target("at most 5×", 5),
-}
+_DOMAIN_TARGETS = {"evicted_*": Target("cheaper", 1, inclusive=False)}
 _TABLE_TARGETS = {
-    "gate_against_syscall": Target("at most 4×", 4),
     "round_robin_against_one": at_most(30),
     "writer_and_reader": at_most(10),
 }
 # The first pattern that fits a row gives its target.
 TARGETS = {
-    "lock_unlock_*": LOCK_TARGET,
+    "lock_unlock_*": faster(14) if ARCH is ARM else LOCK_TARGET,
     "mprotect_none*": faster(2),
     "mprotect_read*": _NO_SLOWER,
     "malloc_mean*": faster(1.2),
@@ -62,6 +62,10 @@ TARGETS = {
     "malloc_*[0-9]m*": _NO_SLOWER,
     "mmap_*": at_most(4),
     "clone_join": at_most(2),
+    "fork_1000_tiles": times(8),
+    "fork_16m": times(4),
+    "sleeping_reader_*": times(3),
+    "gate_against_syscall": times(4),
     "gate_against_helper": faster(10),
     "hot_10000_tiles": at_most(20),
     **(_DOMAIN_TARGETS if ARCH is ARM else _TABLE_TARGETS),

@@ -32,6 +32,7 @@ class _PngSuite:
 
 
 _TARGET = bench.at_most(1)
+_CALL = bench.times(6)
 _WORKLOADS = {
     "deflate": "zlib, compress",
     "inflate": "zlib, decompress",
@@ -55,6 +56,8 @@ def _bench() -> str:
         bench.Row(title, figures[f"{name}.sandboxed"], figures[f"{name}.native"], _TARGET).cells()
         for name, title in _WORKLOADS.items()
     ]
+    call = figures["untimed_call"], figures["syscall"]
+    workloads.append(bench.Row("An untimed call, against a null system call", *call, _CALL).cells())
     operations = [[title, f"{figures[name]:,.0f}"] for name, title in _OPERATIONS.items()]
     header = ["Work", "Sandboxed", "Native", "Result", "Target", "Verdict"]
     return "\n\n".join(

@@ -23,7 +23,11 @@ EXTRA_OEMESON = "-Dparts=harden -Dbenchmarks=true"
 
 PACKAGE_BEFORE_PN += "${PN}-benchmarks"
 
-FILES:${PN}-benchmarks += "${libexecdir}/${BPN}/bench ${nonarch_libdir}/utiles/policy.d/small-*"
+FILES:${PN}-benchmarks += "\
+    ${libexecdir}/${BPN}/bench \
+    ${nonarch_libdir}/utiles/policy.d/small-* \
+    ${nonarch_libdir}/utiles/policy.d/work-* \
+"
 FILES:${PN}-dev += "${libdir}/*.specs"
 
 # Lockdown cancels a thread, for which glibc loads this at run time.

@@ -13,6 +13,7 @@ static const struct group {
 	{ "lock", bench_lock },	    { "mprotect", bench_mprotect }, { "evicted", bench_evicted },
 	{ "malloc", bench_malloc }, { "mmap", bench_mmap },	    { "clone", bench_clone },
 	{ "gate", bench_gate },	    { "scale", bench_scale },	    { "reader", bench_reader },
+	{ "fork", bench_fork },
 };
 
 void report_row(const char *row, const char *suffix, double tile, double base)
@@ -60,7 +61,7 @@ static const struct group *find_group(const char *name)
 		if (groups[i].run && strcmp(groups[i].name, name) == 0)
 			return &groups[i];
 	}
-	errx(2, "usage: tiles [lock|mprotect|evicted|malloc|mmap|clone|gate|scale|reader]...");
+	errx(2, "usage: tiles [lock|mprotect|evicted|malloc|mmap|clone|gate|scale|reader|fork]...");
 }
 
 int main(int argc, char **argv)

@@ -23,6 +23,7 @@ void bench_evicted(void) __attribute__((weak));
 void bench_malloc(void);
 void bench_mmap(void);
 void bench_clone(void);
+void bench_fork(void);
 void bench_gate(void);
 void bench_scale(void);
 void bench_reader(void);

@@ -3,7 +3,6 @@
 #include <err.h>
 #include <fcntl.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,7 +11,6 @@
 
 #define STARTS	400
 #define BURST	20
-#define RUNS	4
 
 enum { PLAIN, HARDENED, THREADS, PROGRAMS };
 
@@ -21,21 +19,26 @@ static char *const paths[PROGRAMS] = {
 	BENCH_DIR "/small-plain", BENCH_DIR "/small-start", BENCH_DIR "/small-threads",
 };
 
-/* From before the process exists until it has been reaped. */
-static double run(int program, char *what, char *count)
+static void run(char *const argv[], const posix_spawn_file_actions_t *actions)
 {
-	char *const argv[] = { paths[program], what, count, NULL };
-	posix_spawn_file_actions_t actions;
-	double time;
 	int status;
 	pid_t pid;
+
+	if (posix_spawn(&pid, argv[0], actions, NULL, argv, environ) ||
+	    waitpid(pid, &status, 0) < 0 || status)
+		errx(1, "%s failed", argv[0]);
+}
+
+/* From before the process exists until it has been reaped. */
+static double time_start(int program)
+{
+	posix_spawn_file_actions_t actions;
+	double time;
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 	time = (double)now_ns();
-	if (posix_spawn(&pid, argv[0], &actions, NULL, argv, environ) ||
-	    waitpid(pid, &status, 0) < 0 || status)
-		errx(1, "%s failed", argv[0]);
+	run((char *const[]){ paths[program], NULL }, &actions);
 	time = (double)now_ns() - time;
 	posix_spawn_file_actions_destroy(&actions);
 	return time;
@@ -71,32 +74,26 @@ static void measure_starts(void)
 	for (int first = 0; first < STARTS; first += BURST) {
 		for (int program = 0; program < PROGRAMS; program++) {
 			/* This one pays for what another program has left behind. */
-			run(program, NULL, NULL);
+			time_start(program);
 			for (int i = first; i < first + BURST; i++)
-				times[program][i] = run(program, NULL, NULL);
+				times[program][i] = time_start(program);
 		}
 	}
 	for (int program = 0; program < PROGRAMS; program++)
-		printf("start.%s\t%.0f\n", names[program], typical(times[program], STARTS));
+		report(typical(times[program], STARTS), "start.%s", names[program]);
 }
 
-/* The difference between two runs leaves out all but the operations. */
-static void measure_operation(int program, char *what, char *few, char *many)
+static void measure_work(char *group)
 {
-	const double count = strtod(many, NULL) - strtod(few, NULL);
-	double times[RUNS];
-
-	for (int i = 0; i < RUNS; i++)
-		times[i] = run(program, what, many) - run(program, what, few);
-	printf("%s.%s\t%.0f\n", what, names[program], typical(times, RUNS) / count);
+	run((char *const[]){ BENCH_DIR "/work-plain", "plain", group, NULL }, NULL);
+	run((char *const[]){ BENCH_DIR "/work-threads", "threads", group, NULL }, NULL);
 }
 
 int main(void)
 {
 	measure_starts();
-	measure_operation(PLAIN, "threads", "10", "110");
-	measure_operation(THREADS, "threads", "10", "110");
-	measure_operation(PLAIN, "blocks", "1000", "101000");
-	measure_operation(THREADS, "blocks", "1000", "101000");
+	measure_work("threads");
+	measure_work("heap");
+	measure_work("syscalls");
 	return 0;
 }

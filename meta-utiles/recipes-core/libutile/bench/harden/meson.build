@@ -2,26 +2,31 @@
 bench_dir = private_dir / 'bench'
 hardening = ['-Wl,-z,relro,-z,now']
 
-# One small program, linked in each way and under a name for each policy.
+bench_args = '-DBENCH_DIR="@0@"'.format(get_option('prefix') / bench_dir)
+work = files('work.c', 'work-heap.c', 'work-syscalls.c', 'work-threads.c')
+
+# Two programs, linked in each way and under a name for each policy.
 foreach name, link_args : {
   'small-plain': [],
   'small-start': start_link_args,
   'small-threads': threads_link_args,
+  'work-plain': [],
+  'work-threads': threads_link_args,
 }
-  executable(name, 'small.c',
+  is_small = name.startswith('small')
+  executable(name, is_small ? 'small.c' : work,
+    c_args: bench_args,
     link_args: hardening + link_args,
     link_depends: [libstart, libharden],
-    dependencies: threads,
+    dependencies: is_small ? [] : [threads, testlib],
     pie: true,
     install: true,
     install_dir: bench_dir,
   )
 endforeach
 
-foreach name, settings : {
-  'small-start': '',
-  'small-threads': 'stacks = private\nheaps = private',
-}
+private = 'stacks = private\nheaps = private'
+foreach name, settings : {'small-start': '', 'small-threads': private, 'work-threads': private}
   configure_file(
     input: 'policy.conf.in',
     output: name + '.conf',
@@ -31,7 +36,7 @@ foreach name, settings : {
 endforeach
 
 executable('harden', 'harden.c',
-  c_args: '-DBENCH_DIR="@0@"'.format(get_option('prefix') / bench_dir),
+  c_args: bench_args,
   dependencies: testlib,
   install: true,
   install_dir: bench_dir,
