@@ -15,6 +15,10 @@
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
+/* Or gcc calls __tls_get_addr() again at each use. */
+#define TLS_ADDRESS(variable) \
+	({ __auto_type address_ = &(variable); __asm__("" : "+r"(address_)); address_; })
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 
 #define PAGE		arch_page_size()

@@ -57,7 +57,7 @@ static int resume(struct utile_sandbox_coroutine *coroutine, long value,
 		return error_set(EINVAL, "the coroutine %s is over", coroutine->export->name);
 	if (coroutine->state == YIELDED)
 		REG_ARGS(&frame->run.regs)[0] = value;
-	frame->deadline = frame_deadline(frame->instance, 0);
+	frame->deadline = frame_deadline(frame->instance, frame_find(frame->instance), 0);
 
 	outcome = frame_run(frame);
 	if (outcome < 0)

@@ -10,22 +10,23 @@
 /* Gaps must count, or a library could spend for ever on the host's answers. */
 #define GAP_MAX		(10 * MILLISECOND)
 
-static _Thread_local struct {
+static _Thread_local struct clock {
 	/* CLOCK_MONOTONIC is accounted for up to here, and so much of it has not counted. */
 	int64_t seen, skipped;
 } own;
 
 static uint64_t end_gap(int64_t counted_max)
 {
+	struct clock *clock = TLS_ADDRESS(own);
 	struct timespec monotonic;
 	int64_t now;
 
 	clock_gettime(CLOCK_MONOTONIC, &monotonic);
 	now = monotonic.tv_sec * SECOND + monotonic.tv_nsec;
-	if (now - own.seen > counted_max)
-		own.skipped += now - own.seen - counted_max;
-	own.seen = now;
-	return now - own.skipped;
+	if (now - clock->seen > counted_max)
+		clock->skipped += now - clock->seen - counted_max;
+	clock->seen = now;
+	return now - clock->skipped;
 }
 
 uint64_t deadline_in(unsigned int ms)

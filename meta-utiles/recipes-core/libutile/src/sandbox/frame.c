@@ -20,7 +20,7 @@
 #define ABANDONED	"a thread left in the middle of a call"
 
 /* The calling thread's calls under way. */
-static _Thread_local struct {
+static _Thread_local struct calls {
 	struct frame *innermost;
 	unsigned int depth;
 	/* What is needed of each if the thread exits, and takes the frames with it. */
@@ -39,10 +39,9 @@ struct frame *frame_find(const struct instance *instance)
 	return frame;
 }
 
-uint64_t frame_deadline(const struct instance *instance, unsigned int ms)
+uint64_t frame_deadline(const struct instance *instance, const struct frame *within, unsigned int ms)
 {
 	const uint64_t own = deadline_in(ms ? ms : instance->sandbox->config.time_limit_ms);
-	const struct frame *within = frame_find(instance);
 	const uint64_t outer = within ? within->deadline : 0;
 
 	return outer && (!own || outer < own) ? outer : own;
@@ -193,6 +192,7 @@ static int enter(struct frame *frame)
 	int exit;
 
 	frame->run.deadline_ns = deadline_for_kernel(frame->deadline);
+	arch_before_gate();
 	exit = kernel_op(UTILE_OP_RUN, id, (uintptr_t)&frame->run, sizeof(frame->run));
 	if (unlikely(exit < 0) && errno == EACCES && utile_unlock(frame->run.shared) == 0)
 		exit = kernel_op(UTILE_OP_RUN, id, (uintptr_t)&frame->run, sizeof(frame->run));
@@ -209,7 +209,8 @@ static int run_to_end(struct frame *frame)
 			return on_stop(frame, exit, run);
 
 		/* After these exits, that field holds the length of the run. */
-		deadline_count_run(frame->run.addr);
+		if (frame->deadline)
+			deadline_count_run(frame->run.addr);
 		if (likely(exit == UTILE_EXIT_SYSCALL)) {
 			const int outcome = on_trap(frame);
 
@@ -222,10 +223,10 @@ static int run_to_end(struct frame *frame)
 	}
 }
 
-static void leave(struct frame *frame)
+static void leave(struct calls *mine, struct frame *frame)
 {
-	calls.innermost = frame->outer;
-	calls.depth--;
+	mine->innermost = frame->outer;
+	mine->depth--;
 }
 
 /* A cancellation or an exception has left the library in the middle of something. */
@@ -233,7 +234,7 @@ static void abandon(struct frame **frame)
 {
 	if (likely(!*frame))
 		return;
-	leave(*frame);
+	leave(&calls, *frame);
 	instance_stop((*frame)->instance, ABANDONED);
 }
 
@@ -252,20 +253,21 @@ void frame_abandon_all(void)
 int frame_run(struct frame *frame)
 {
 	struct frame *unfinished __attribute__((cleanup(abandon))) = NULL;
+	struct calls *mine = TLS_ADDRESS(calls);
 	int outcome;
 
-	if (calls.depth == UTILE_SANDBOX_DEPTH_MAX)
+	if (mine->depth == UTILE_SANDBOX_DEPTH_MAX)
 		return error_set(ELOOP, "calls into sandboxes are nested %d deep",
 				 UTILE_SANDBOX_DEPTH_MAX);
 
 	/* A coroutine keeps its own reference. */
-	calls.visits[calls.depth++] =
+	mine->visits[mine->depth++] =
 		(struct visit){ frame->instance, frame->kind != FRAME_COROUTINE };
-	frame->outer = calls.innermost;
-	calls.innermost = unfinished = frame;
+	frame->outer = mine->innermost;
+	mine->innermost = unfinished = frame;
 	outcome = run_to_end(unfinished);
 	unfinished = NULL;
-	leave(frame);
+	leave(mine, frame);
 	return outcome;
 }
 

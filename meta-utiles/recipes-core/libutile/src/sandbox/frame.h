@@ -46,8 +46,8 @@ struct frame {
 	bool starting;
 };
 
-/* The deadline for a call of this thread's, which ends no later than those that it is within. */
-uint64_t frame_deadline(const struct instance *instance, unsigned int ms);
+/* The deadline for a call, which ends no later than the one that frame_find() says it is @within. */
+uint64_t frame_deadline(const struct instance *instance, const struct frame *within, unsigned int ms);
 
 /* The calling thread's innermost call in @instance, or NULL. */
 struct frame *frame_find(const struct instance *instance);

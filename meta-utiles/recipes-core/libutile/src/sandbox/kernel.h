@@ -3,8 +3,6 @@
 #ifndef SANDBOX_KERNEL_H
 #define SANDBOX_KERNEL_H
 
-#include <sys/prctl.h>
-
 #include "port.h"
 
 /* For a copy through the host's stack. It divides every size of page. */
@@ -12,7 +10,12 @@
 
 static inline int kernel_op(unsigned long op, unsigned long a, unsigned long b, unsigned long c)
 {
-	return prctl(PR_UTILE, op, a, b, c);
+	const long ret = arch_prctl_raw(PR_UTILE, op, a, b, c);
+
+	if (likely(ret >= 0))
+		return (int)ret;
+	errno = (int)-ret;
+	return -1;
 }
 
 int kernel_protect(int id, uintptr_t addr, size_t len, int prot);

@@ -9,6 +9,9 @@
 struct caller {
 	atomic_uint refs;
 	atomic_bool gone;
+	/* The host thread's own note of the guest thread that it last ran. */
+	struct thread *thread;
+	int instance_id;
 };
 
 /* The owner of every reserved thread. */
@@ -142,17 +145,33 @@ static struct thread *get_thread(struct instance *instance, struct caller *owner
 	return thread ? thread : add_thread(instance, owner, deadline);
 }
 
+/* Most calls are spared the lock and the search. No later instance has the id of an earlier one. */
+static struct thread *own_thread(struct instance *instance, uint64_t deadline)
+{
+	struct caller *caller = this_caller();
+
+	if (!caller)
+		return NULL;
+	if (unlikely(caller->instance_id != instance->id)) {
+		struct thread *thread = get_thread(instance, caller, deadline);
+
+		if (!thread)
+			return NULL;
+		caller->thread = thread;
+		caller->instance_id = instance->id;
+	}
+	return caller->thread;
+}
+
 int threads_prepare(struct frame *frame, struct instance *instance, enum frame_kind kind,
 		    unsigned int time_limit_ms)
 {
-	const uint64_t deadline = frame_deadline(instance, time_limit_ms);
 	struct frame *parent = frame_find(instance);
+	const uint64_t deadline = frame_deadline(instance, parent, time_limit_ms);
 	struct thread nested, *thread = &nested;
 
 	if (!parent) {
-		struct caller *caller = this_caller();
-
-		thread = caller ? get_thread(instance, caller, deadline) : NULL;
+		thread = own_thread(instance, deadline);
 		if (!thread)
 			return -1;
 	} else if (parent->in_callback) {
@@ -169,7 +188,7 @@ int threads_prepare(struct frame *frame, struct instance *instance, enum frame_k
 
 struct thread *threads_reserve(struct instance *instance)
 {
-	return get_thread(instance, &coroutines, frame_deadline(instance, 0));
+	return get_thread(instance, &coroutines, frame_deadline(instance, frame_find(instance), 0));
 }
 
 void threads_release(struct instance *instance, struct thread *thread)
