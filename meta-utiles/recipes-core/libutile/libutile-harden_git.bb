@@ -15,6 +15,7 @@ SRC_URI += "\
     file://bench/harden \
     file://man/harden \
     file://src/harden \
+    file://src/internal \
     file://src/ledger \
     file://tests/harden \
 "

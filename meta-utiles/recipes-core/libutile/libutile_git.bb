@@ -19,6 +19,7 @@ SRC_URI += "\
     file://include/utile.hpp \
     file://man/core \
     file://src/core \
+    file://src/internal \
     file://tests/core \
 "
 

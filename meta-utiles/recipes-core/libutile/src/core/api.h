@@ -7,6 +7,8 @@
 #include <utile.h>
 #pragma GCC visibility pop
 
+#include "utile-internal.h"
+
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 

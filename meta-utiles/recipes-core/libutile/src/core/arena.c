@@ -2,8 +2,7 @@
 #include "arena.h"
 #include "call.h"
 
-/* A vacant arena points here, so that the fast path just finds its quick list empty. */
-static struct block_index empty_index;
+struct block_index empty_index;
 
 long arena_map(struct arena *arena, int id, uint32_t size)
 {
@@ -64,13 +63,6 @@ uint32_t arena_collect(struct arena *arena, uint32_t live)
 		offset = next;
 	}
 	return live;
-}
-
-bool arena_true_span(struct arena *arena, struct span *span)
-{
-	span->base = arena->base;
-	span->size = arena->size;
-	return span->base == arena->base && span->base != (char *)&empty_index;
 }
 
 struct span arena_visit(struct arena *arena)

@@ -46,6 +46,9 @@ struct arena {
 	uint32_t live_at_pause;
 } __attribute__((aligned(CACHE_LINE)));
 
+/* A vacant arena points here, so that the fast path just finds its quick list empty. */
+extern struct block_index empty_index __attribute__((visibility("hidden")));
+
 /* Returns the count to give to arena_leave(), or ARENA_BUSY. */
 static inline uint32_t arena_enter(struct arena *arena)
 {
@@ -67,7 +70,13 @@ static inline struct span arena_span(struct arena *arena)
 }
 
 /* From outside: a mapping that the arena did have. Returns false if it is changing or vacant. */
-bool arena_true_span(struct arena *arena, struct span *span);
+static inline bool arena_true_span(struct arena *arena, struct span *span)
+{
+	span->base = atomic_load_explicit(&arena->base, memory_order_acquire);
+	span->size = atomic_load_explicit(&arena->size, memory_order_acquire);
+	return span->base == atomic_load_explicit(&arena->base, memory_order_relaxed) &&
+	       span->base != (char *)&empty_index;
+}
 
 static inline bool arena_has_deferred(struct arena *arena)
 {

@@ -278,8 +278,8 @@ volatile struct block *block_to_free(struct span span, void *ptr)
 
 uint32_t block_room(struct span span, const void *ptr)
 {
-	uint32_t skip, size;
-	volatile struct block *block = block_around(span, ptr, &skip);
+	uint32_t skip = 0, size;
+	volatile struct block *block = block_of(span, ptr) ?: block_around(span, ptr, &skip);
 
 	if (!block)
 		return 0;

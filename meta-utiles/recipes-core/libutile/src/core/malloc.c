@@ -399,7 +399,8 @@ static __attribute__((noinline)) void free_slow(int id, void *ptr)
 		free_without_ticket(id, ptr);
 }
 
-void utile_free(int id, void *ptr)
+/* Returns false unless @ptr goes on a quick list of the arena that the thread last used. */
+static inline __attribute__((always_inline)) bool free_quickly(int id, void *ptr)
 {
 	const struct ticket *ticket = ticket_for(id);
 	volatile struct block *block;
@@ -408,19 +409,36 @@ void utile_free(int id, void *ptr)
 	uint32_t live;
 
 	if (unlikely(ticket->id != id))
-		goto slow;
+		return false;
 	arena = ticket->arena;
 	live = ticket_enter(ticket, arena);
 	if (unlikely(live == ARENA_BUSY))
-		goto slow;
+		return false;
 
 	span = arena_span(arena);
 	block = block_of(span, ptr);
 	if (likely(block && quick_push(span, block))) {
 		leave_freed(ticket, arena, live);
-		return;
+		return true;
 	}
 	arena_leave(arena, live);
-slow:
-	free_slow(id, ptr);
+	return false;
+}
+
+void utile_free(int id, void *ptr)
+{
+	if (unlikely(!free_quickly(id, ptr)))
+		free_slow(id, ptr);
+}
+
+static __attribute__((noinline)) bool try_free_slow(int id, void *ptr)
+{
+	const struct ticket *ticket = ticket_for(id);
+
+	return ticket->id == id && atlas_lookup(ptr) == ticket->heap && heap_free(ticket, ptr);
+}
+
+bool utile_try_free(int id, void *ptr)
+{
+	return likely(free_quickly(id, ptr)) || try_free_slow(id, ptr);
 }

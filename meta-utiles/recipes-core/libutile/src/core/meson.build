@@ -32,7 +32,7 @@ libutile = shared_library('utile',
   'trim.c',
   'view.c',
   arch_sources,
-  include_directories: [public_include, arch_include, uapi_include],
+  include_directories: [public_include, arch_include, uapi_include, '../internal'],
   dependencies: [threads, dl],
   # Exceptions and cancellation pass through, and must lock a private stack on their way.
   c_args: '-fexceptions',

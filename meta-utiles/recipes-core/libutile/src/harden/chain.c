@@ -101,8 +101,11 @@ bool chain_is_shared(const struct site *site)
 {
 	struct chain chain;
 
-	if (!has_ids && site->owner == SITE_PROGRAM)
+	if (!has_ids && site->owner == SITE_PROGRAM) {
+		if (!site->shared)
+			site_note_private(site);
 		return site->shared;
+	}
 	chain.length = 0;
 	chain.id = 0;
 	return follow(&chain, site, has_ids ? CHAIN_MAX : 1);

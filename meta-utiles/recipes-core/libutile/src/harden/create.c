@@ -102,24 +102,17 @@ static int launch_thread(pthread_t *thread, const pthread_attr_t *attr, const st
 	return error;
 }
 
-static bool is_chosen(const char *function)
-{
-	return utile_policy_matches(settings()->policy, UTILE_POLICY_THREADS, function, NULL);
-}
-
 static int create_as_asked(pthread_t *thread, const pthread_attr_t *attr, void *(*fn)(void *), void *arg)
 {
 	const struct settings *wanted = settings();
 	struct launch launch = { .fn = fn, .arg = arg };
-	struct code code;
 
 	if (lockdown_is_under_way())
 		return next()->pthread_create(thread, attr, fn, arg);
 
 	if (wanted->stacks || wanted->heaps) {
 		fork_set_up();
-		code_identify(cxx_thread_body(fn, arg), is_chosen, &code);
-		launch.planned = thread_plan(&launch.plan, &code, false);
+		launch.planned = thread_plan_at(&launch.plan, cxx_thread_body(fn, arg));
 	}
 	launch.is_first = lockdown_is_due(UTILE_LOCKDOWN_FIRST_THREAD);
 	if (!launch.planned && !launch.is_first)

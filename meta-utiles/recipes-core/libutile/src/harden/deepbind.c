@@ -26,7 +26,6 @@ static const char *const names[] = {
 	"posix_memalign", "pthread_create", "realloc", "reallocarray", "strdup", "strndup",
 };
 
-static void *ours[sizeof(names) / sizeof(*names)];
 static bool watching;
 
 struct object {
@@ -39,8 +38,6 @@ struct object {
 
 void deepbind_watch(void)
 {
-	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
-		ours[i] = dlsym(RTLD_DEFAULT, names[i]);
 	watching = true;
 }
 
@@ -87,7 +84,7 @@ static void *replacement(const struct object *object, size_t index)
 		return NULL;
 	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
 		if (!strcmp(object->symbols.names + symbol->st_name, names[i]))
-			return ours[i];
+			return dlsym(RTLD_DEFAULT, names[i]);
 	}
 	return NULL;
 }
@@ -130,7 +127,8 @@ void object_starts(void)
 	struct dl_find_object found;
 	struct object object;
 
-	if (!watching || _dl_find_object(__builtin_return_address(0), &found))
+	if (!watching || code_same_file(__builtin_return_address(0), &watching) ||
+	    _dl_find_object(__builtin_return_address(0), &found))
 		return;
 
 	object = (struct object){

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "heap.h"
-#include "large.h"
 #include "next.h"
 
 #define BUCKETS	64
@@ -14,28 +12,13 @@
 #define LEFTOVERS_MAX	4096
 /* Bytes of large blocks that keep their pages while they wait for their heap's thread. */
 #define WAITING_MAX	((size_t)2 << 20)
+/* What a heap's thread counts for among its users: more than there can be blocks. */
+#define THREAD_USERS	(SIZE_MAX / 2)
 
 /* A block that another thread has freed. That thread cannot link the block itself. */
 struct returned {
 	void *ptr;
 	struct returned *next;
-};
-
-/* An abandoned heap will never have a thread again. */
-enum state { IN_USE, RELEASED, ABANDONED };
-
-struct heap {
-	int id;
-	char name[UTILE_NAME_MAX];
-	/* Blocks in use, and one for the thread. */
-	atomic_size_t users;
-	struct returned *_Atomic returned;
-	atomic_size_t waiting_bytes;
-	struct heap *next_of_thread;
-	/* The rest are under the mutex. */
-	enum state state;
-	TAILQ_ENTRY(heap) link;
-	struct heap *next_in_bucket;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -54,6 +37,15 @@ static struct heap **link_of(int id)
 	return link;
 }
 
+/* Returns the blocks in use. Only the heap's thread may call this. */
+static size_t count_blocks(struct heap *heap)
+{
+	const size_t change = heap->uncounted;
+
+	heap->uncounted = 0;
+	return (heap->users += change) - THREAD_USERS;
+}
+
 /* Forgets the blocks that others have freed, and frees them too if the heap is the caller's. */
 static void collect(struct heap *heap, bool is_mine)
 {
@@ -70,9 +62,9 @@ static void collect(struct heap *heap, bool is_mine)
 	}
 }
 
-static void drop_user(struct heap *heap)
+static void drop_users(struct heap *heap, size_t count)
 {
-	if (--heap->users)
+	if (atomic_fetch_sub(&heap->users, count) != count)
 		return;
 
 	pthread_mutex_lock(&mutex);
@@ -85,14 +77,14 @@ static void drop_user(struct heap *heap)
 	next()->free(heap);
 }
 
-static void leave(struct heap *heap, enum state state)
+static void leave(struct heap *heap, enum heap_state state)
 {
 	pthread_mutex_lock(&mutex);
 	heap->state = state;
 	if (state == RELEASED)
 		TAILQ_INSERT_TAIL(&released, heap, link);
 	pthread_mutex_unlock(&mutex);
-	drop_user(heap);
+	drop_users(heap, THREAD_USERS);
 }
 
 static struct heap *create(const char name[UTILE_NAME_MAX])
@@ -109,7 +101,7 @@ static struct heap *create(const char name[UTILE_NAME_MAX])
 		return NULL;
 	}
 	memcpy(heap->name, name, UTILE_NAME_MAX);
-	heap->users = 1;
+	heap->users = THREAD_USERS;
 
 	pthread_mutex_lock(&mutex);
 	*link_of(heap->id) = heap;
@@ -118,11 +110,11 @@ static struct heap *create(const char name[UTILE_NAME_MAX])
 }
 
 /* Fails for a heap whose last block has just been freed. */
-static bool add_user(struct heap *heap)
+static bool add_thread(struct heap *heap)
 {
 	size_t users = heap->users;
 
-	while (users && !atomic_compare_exchange_weak(&heap->users, &users, users + 1))
+	while (users && !atomic_compare_exchange_weak(&heap->users, &users, users + THREAD_USERS))
 		;
 	return users;
 }
@@ -138,7 +130,7 @@ static struct heap *adopt(const char name[UTILE_NAME_MAX])
 		if (!strcmp(heap->name, name) && !count++)
 			oldest = heap;
 	}
-	heap = count > RELEASED_MAX && add_user(oldest) ? oldest : NULL;
+	heap = count > RELEASED_MAX && add_thread(oldest) ? oldest : NULL;
 	if (heap) {
 		TAILQ_REMOVE(&released, heap, link);
 		heap->state = IN_USE;
@@ -194,8 +186,11 @@ int heap_tile_of(const void *ptr)
 
 static inline void collect_mine(struct heap *heap)
 {
-	if (unlikely(atomic_load_explicit(&heap->returned, memory_order_relaxed)))
-		collect(heap, true);
+	if (likely(!heap_has_returns(heap)))
+		return;
+	collect(heap, true);
+	/* Or other threads' frees would in time use up THREAD_USERS. */
+	count_blocks(heap);
 }
 
 static void *alloc_large(struct heap *heap, size_t align, size_t size)
@@ -210,7 +205,7 @@ static void *alloc_large(struct heap *heap, size_t align, size_t size)
 	return ptr;
 }
 
-void *heap_alloc(struct heap *heap, size_t align, size_t size)
+void *heap_alloc_any(struct heap *heap, size_t align, size_t size)
 {
 	void *ptr;
 
@@ -221,17 +216,12 @@ void *heap_alloc(struct heap *heap, size_t align, size_t size)
 		ptr = utile_aligned_alloc(heap->id, align, size);
 	else
 		ptr = utile_malloc(heap->id, size);
-
-	if (likely(ptr))
-		atomic_fetch_add_explicit(&heap->users, 1, memory_order_relaxed);
-	else
-		errno = ENOMEM;
-	return ptr;
+	return heap_count_block(heap, ptr);
 }
 
 void *heap_alloc_zeroed(struct heap *heap, size_t size)
 {
-	void *ptr = heap_alloc(heap, 0, size);
+	void *ptr = heap_alloc(heap, size);
 
 	if (ptr)
 		large_clear(heap->id, ptr, size);
@@ -264,7 +254,7 @@ static bool free_for_another(int id, void *ptr)
 	pthread_mutex_unlock(&mutex);
 
 	if (heap)
-		drop_user(heap);
+		drop_users(heap, 1);
 	return heap;
 }
 
@@ -281,7 +271,7 @@ bool heap_free(int id, void *ptr)
 			pthread_mutex_unlock(&mutex);
 		}
 		utile_free(id, ptr);
-		atomic_fetch_sub_explicit(&heap->users, 1, memory_order_relaxed);
+		heap->uncounted--;
 	} else {
 		freed = free_for_another(id, ptr);
 	}
@@ -305,8 +295,8 @@ void heap_leave_all(void)
 
 		mine = heap->next_of_thread;
 		collect_mine(heap);
-		reusable = heap->users > 1 && !utile_release_heap(heap->id) &&
-			   heap->users < LEFTOVERS_MAX;
+		reusable = count_blocks(heap) && !utile_release_heap(heap->id) &&
+			   count_blocks(heap) + 1 < LEFTOVERS_MAX;
 		leave(heap, reusable ? RELEASED : ABANDONED);
 	}
 }

@@ -14,8 +14,23 @@
 #include "settings.h"
 #include "thread.h"
 
-/* Who called operator new, while that calls malloc(). */
-static _Thread_local const void *caller_of_new STATIC_TLS;
+/* A block between these sizes nearly doubles when it grows. Untouched pages cost nothing. */
+#define DOUBLE_MIN	((size_t)256 << 10)
+#define DOUBLE_MAX	((size_t)32 << 20)
+
+/* The heap in which the thread's private blocks go, unless it is audited or has none yet. */
+static inline struct heap *usual_heap(void)
+{
+	return thread_self ? thread_self->heap : NULL;
+}
+
+/* That heap, if it is already known to be where a block for @caller belongs. */
+static inline struct heap *known_heap(const void *caller)
+{
+	struct heap *heap = usual_heap();
+
+	return heap && site_is_private(thread_self->caller_of_new ?: caller) ? heap : NULL;
+}
 
 /*
  * Sets @heap to where a block for @caller belongs, which is NULL for the ordinary heap.
@@ -31,9 +46,9 @@ static inline bool choose_heap(const void *caller, size_t size, struct heap **he
 	if (!self || !atomic_load_explicit(&self->private_heap, memory_order_relaxed))
 		return true;
 
-	if (caller_of_new) {
-		caller = caller_of_new;
-		caller_of_new = NULL;
+	if (self->caller_of_new) {
+		caller = self->caller_of_new;
+		self->caller_of_new = NULL;
 	}
 	site = site_at(caller);
 	if (!site)
@@ -44,13 +59,13 @@ static inline bool choose_heap(const void *caller, size_t size, struct heap **he
 	return *heap;
 }
 
-void *allocate(const void *caller, size_t size)
+__attribute__((noinline)) void *allocate(const void *caller, size_t size)
 {
 	struct heap *heap;
 
 	if (!choose_heap(caller, size, &heap))
 		return NULL;
-	return heap ? heap_alloc(heap, 0, size) : next()->malloc(size);
+	return heap ? heap_alloc(heap, size) : next()->malloc(size);
 }
 
 static void *allocate_aligned(const void *caller, size_t align, size_t size)
@@ -59,15 +74,23 @@ static void *allocate_aligned(const void *caller, size_t align, size_t size)
 
 	if (!choose_heap(caller, size, &heap))
 		return NULL;
-	return heap ? heap_alloc(heap, align, size) : next()->memalign(align, size);
+	return heap ? heap_alloc_any(heap, align, size) : next()->memalign(align, size);
 }
 
-static void release(void *ptr)
+static __attribute__((noinline)) void release_any(void *ptr)
 {
 	const int id = ptr ? utile_find(ptr) : 0;
 
 	if (!id || !heap_free(id, ptr))
 		next()->free(ptr);
+}
+
+static inline void release(void *ptr)
+{
+	struct heap *heap = usual_heap();
+
+	if (!heap || !heap_try_free(heap, ptr))
+		release_any(ptr);
 }
 
 /* This reads the block, so for another thread's it is a violation. */
@@ -80,13 +103,25 @@ static size_t size_of_block(int id, const void *ptr)
 	return size;
 }
 
+/* With more if there is room, or growing a byte at a time would copy it every time. */
+static void *alloc_to_grow(struct heap *heap, size_t old_size, size_t size)
+{
+	/* Not by all of its size, or the next call would take it to be half empty. */
+	size_t more = old_size > DOUBLE_MIN && old_size < DOUBLE_MAX ? old_size / 8 * 7 : old_size / 4;
+	void *ptr = NULL;
+
+	for (; !ptr && size > old_size && more > size - old_size; more /= 2)
+		ptr = heap_alloc_any(heap, 0, old_size + more);
+	return ptr ?: heap_alloc(heap, size);
+}
+
 /* A block stays in the kind of heap that it is in, whoever makes it grow. */
 static void *resize(const void *caller, void *ptr, size_t size)
 {
-	const int id = heap_tile_of(ptr);
-	struct heap *heap;
-	size_t old_size;
-	void *moved = NULL;
+	struct heap *heap = usual_heap();
+	size_t old_size = heap ? utile_try_size(heap->id, ptr) : 0;
+	const int id = old_size ? heap->id : heap_tile_of(ptr);
+	void *moved;
 
 	if (!id)
 		return ptr ? next()->realloc(ptr, size) : allocate(caller, size);
@@ -95,17 +130,13 @@ static void *resize(const void *caller, void *ptr, size_t size)
 		return NULL;
 	}
 
-	old_size = size_of_block(id, ptr);
+	if (!old_size)
+		old_size = size_of_block(id, ptr);
 	if (size <= old_size && size >= old_size / 2)
 		return ptr;
 
-	/* By a quarter if there is room, or growing a byte at a time would copy it every time. */
 	heap = heap_of_mine(id);
-	for (size_t more = old_size / 4; heap && !moved && size > old_size && more > size - old_size;
-	     more /= 2)
-		moved = heap_alloc(heap, 0, old_size + more);
-	if (!moved)
-		moved = heap ? heap_alloc(heap, 0, size) : allocate(caller, size);
+	moved = heap ? alloc_to_grow(heap, old_size, size) : allocate(caller, size);
 	if (moved) {
 		large_move(moved, id, ptr, size < old_size ? size : old_size);
 		release(ptr);
@@ -129,14 +160,16 @@ static bool is_power_of_two(size_t value)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 INTERPOSE void *malloc(size_t size)
 {
-	return allocate(CALLER, size);
+	struct heap *heap = known_heap(CALLER);
+
+	return heap ? heap_alloc(heap, size) : allocate(CALLER, size);
 }
 
 INTERPOSE void *calloc(size_t count, size_t size)
 {
-	struct heap *heap;
+	struct heap *heap = known_heap(CALLER);
 
-	if (!choose_heap(CALLER, product(count, size), &heap))
+	if (!heap && !choose_heap(CALLER, product(count, size), &heap))
 		return NULL;
 	return heap ? heap_alloc_zeroed(heap, product(count, size)) : next()->calloc(count, size);
 }
@@ -238,10 +271,13 @@ INTERPOSE void *operator_new(size_t size) __asm__(OPERATOR_NEW);
 
 void *operator_new(size_t size)
 {
+	struct thread *self = thread_self;
 	void *ptr;
 
-	caller_of_new = CALLER;
+	if (self)
+		self->caller_of_new = CALLER;
 	ptr = next()->operator_new ? next()->operator_new(size) : allocate(CALLER, size);
-	caller_of_new = NULL;
+	if (self)
+		self->caller_of_new = NULL;
 	return ptr ? ptr : fail_new(size);
 }

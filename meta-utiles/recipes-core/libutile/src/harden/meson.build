@@ -28,7 +28,7 @@ libharden = shared_library('utile-harden',
   'symbols.c',
   'text.c',
   'thread.c',
-  include_directories: [arch_include, '../ledger'],
+  include_directories: [arch_include, '../internal', '../ledger'],
   dependencies: [libutile, policy, threads, dl],
   c_args: [
     # Exceptions and cancellation pass through.

@@ -7,10 +7,10 @@
 #include "runtimes.h"
 #include "settings.h"
 #include "site.h"
+#include "thread.h"
 
-#define BUCKETS	512
-
-static struct site *_Atomic buckets[BUCKETS];
+static struct site *_Atomic buckets[SITE_BUCKETS];
+const void *_Atomic private_sites[SITE_BUCKETS];
 
 static void classify(struct site *site)
 {
@@ -59,7 +59,7 @@ static __attribute__((noinline)) const struct site *add_site(struct site *_Atomi
 
 const struct site *site_at(const void *return_address)
 {
-	struct site *_Atomic *bucket = &buckets[(uintptr_t)return_address / 2 % BUCKETS];
+	struct site *_Atomic *bucket = &buckets[site_bucket(return_address)];
 
 	for (const struct site *site = *bucket; site; site = site->next) {
 		if (atomic_load_explicit(&site->addr, memory_order_relaxed) == return_address)
@@ -73,7 +73,9 @@ INTERPOSE int dlclose(void *handle)
 {
 	const int result = next()->dlclose(handle);
 
-	for (size_t i = 0; settings()->heaps && i < BUCKETS; i++) {
+	thread_forget_plans();
+	for (size_t i = 0; settings()->heaps && i < SITE_BUCKETS; i++) {
+		private_sites[i] = NULL;
 		for (struct site *site = buckets[i]; site; site = site->next) {
 			if (site->addr && !code_is_loaded(site->addr))
 				site->addr = NULL;

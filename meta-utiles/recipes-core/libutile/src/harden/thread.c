@@ -7,6 +7,8 @@
 #include "settings.h"
 #include "thread.h"
 
+#define PLANS_KEPT	8
+
 struct job {
 	void *(*fn)(void *arg, int error);
 	void *arg;
@@ -14,9 +16,17 @@ struct job {
 
 _Thread_local struct thread *thread_self STATIC_TLS;
 
-/* Guards the threads that await a name, newest first. */
+/* Guards the threads that await a name, newest first, and the plans. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct thread *unnamed;
+
+/* The latest, since finding a start function means a search of all the program's symbols. */
+static struct known_plan {
+	const void *start;
+	bool planned;
+	struct thread plan;
+} plans[PLANS_KEPT];
+static unsigned int plans_made;
 
 static pthread_key_t exit_key;
 static int key_error;
@@ -42,6 +52,47 @@ bool thread_plan(struct thread *plan, const struct code *start, bool is_main)
 	code_tile_name(start, "stack:", plan->stack_name);
 	code_tile_name(start, "heap:", plan->heap_name);
 	return plan->wants_stack || plan->wants_heap;
+}
+
+static bool is_chosen(const char *function)
+{
+	return utile_policy_matches(settings()->policy, UTILE_POLICY_THREADS, function, NULL);
+}
+
+bool thread_plan_at(struct thread *plan, const void *start)
+{
+	struct known_plan *known = plans;
+	struct code code;
+	bool planned;
+
+	pthread_mutex_lock(&mutex);
+	while (known < plans + PLANS_KEPT && known->start != start)
+		known++;
+	if (start && known < plans + PLANS_KEPT) {
+		*plan = known->plan;
+		planned = known->planned;
+		pthread_mutex_unlock(&mutex);
+		return planned;
+	}
+	pthread_mutex_unlock(&mutex);
+
+	code_identify(start, is_chosen, &code);
+	planned = thread_plan(plan, &code, false);
+	pthread_mutex_lock(&mutex);
+	plans[plans_made++ % PLANS_KEPT] = (struct known_plan){ start, planned, *plan };
+	pthread_mutex_unlock(&mutex);
+	return planned;
+}
+
+void thread_forget_plans(void)
+{
+	/* Only then does a fork take the mutex. */
+	if (!settings()->stacks && !settings()->heaps)
+		return;
+	pthread_mutex_lock(&mutex);
+	for (size_t i = 0; i < PLANS_KEPT; i++)
+		plans[i].start = NULL;
+	pthread_mutex_unlock(&mutex);
 }
 
 static void note_choice(const struct thread *thread)

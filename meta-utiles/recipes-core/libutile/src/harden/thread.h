@@ -22,6 +22,8 @@ struct thread {
 	atomic_bool private_heap;
 	/* The thread's own. */
 	struct heap *heap;
+	/* Who called operator new, while that calls malloc(). */
+	const void *caller_of_new;
 	unsigned int exit_rounds;
 	/* For those that await a name. The link is under that list's mutex. */
 	pthread_t id;
@@ -34,6 +36,9 @@ extern _Thread_local struct thread *thread_self STATIC_TLS __attribute__((visibi
 
 /* Fills @plan for a thread that starts at @start. Returns false if it can never get anything. */
 bool thread_plan(struct thread *plan, const struct code *start, bool is_main);
+/* The same for a new thread, given the address. It remembers, until code has been unloaded. */
+bool thread_plan_at(struct thread *plan, const void *start);
+void thread_forget_plans(void);
 
 /*
  * Gives the caller what @plan says and returns fn(@arg, 0), on the private stack if there is

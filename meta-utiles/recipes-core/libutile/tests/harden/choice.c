@@ -153,6 +153,48 @@ TEST_WITH_CONTROL(shared_allocations_by_file, BOTH "shared-allocations = plugin.
 	CHECK_WORKER(worker, PRIVATE, PRIVATE);
 }
 
+/* Runs a thread that starts in a plugin, and unloads that. Each is loaded at the same address. */
+static void *block_of_plugin(const char *path)
+{
+	static void *earlier;
+	void *plugin = dlopen(path, RTLD_NOW), *block;
+	void *start = plugin ? dlsym(plugin, "consumer_make") : NULL;
+	pthread_t thread;
+
+	CHECK(start && (!earlier || start == earlier));
+	earlier = start;
+	CHECK_EQ(pthread_create(&thread, NULL, start, NULL), 0);
+	CHECK_EQ(pthread_join(thread, &block), 0);
+	CHECK_EQ(dlclose(plugin), 0);
+	return block;
+}
+
+static void swap_plugins(void)
+{
+	char directory[] = "/tmp/plugins-XXXXXX";
+
+	CHECK(mkdtemp(directory));
+	CHECK_OK(chdir(directory));
+	CHECK_OK(symlink(PLUGINS_DIR "/consumer.so", "other.so"));
+	worker_stop(worker_start(serve));
+
+	CHECK_SHARED(block_of_plugin(PLUGINS_DIR "/consumer.so"));
+	CHECK_PRIVATE(block_of_plugin("./other.so"));
+	CHECK_SHARED(block_of_plugin(PLUGINS_DIR "/consumer.so"));
+	CHECK_OK(unlink("other.so"));
+	CHECK_OK(rmdir(directory));
+}
+
+TEST_WITH_CONTROL(new_code_at_an_old_address_allocates, BOTH "shared-allocations = consumer.so")
+{
+	swap_plugins();
+}
+
+TEST_WITH_CONTROL(new_code_at_an_old_address_starts_a_thread, BOTH "shared-heaps = consumer.so")
+{
+	swap_plugins();
+}
+
 TEST_WITH_CONTROL(c_program_with_a_cxx_plugin, BOTH)
 {
 	struct worker *worker = worker_start(serve);

@@ -11,6 +11,6 @@ test('word-size', executable('word-size', 'word-size.c',
   '../../src/core/atlas.c',
   '../../src/core/block.c',
   '../../src/harden/symbols.c',
-  include_directories: [arch_include, '../../src'],
+  include_directories: [arch_include, '../../src', '../../src/internal'],
   dependencies: [libutile_dep, testlib, dl],
 ))
