@@ -7,7 +7,7 @@ DESCRIPTION = "utiles-image for ptest-runner and testimage. ci/kas/ptest.yml bui
 
 require utiles-image.inc
 
-IMAGE_INSTALL += "ptest-runner"
+IMAGE_INSTALL += "ptest-runner utiles-board-test"
 
 UTILES_SLOT_SIZE = "1024"
 
