@@ -22,7 +22,7 @@ def test_the_report_has_every_verdict_and_is_never_overwritten(lab, tmp_path) ->
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
         files += ["--file", f"{name}:/usr/lib/try-{name}/ptest/run-ptest"]
-    result = lab("run", "--machine", "virt", *files, "sh", "-c", COMMANDS)
+    result = lab("run", *files, "sh", "-c", COMMANDS)
     printed, _, report = result.stdout.decode().partition("== The board ==")
 
     statuses = [line for line in printed.splitlines() if line.startswith("status")]
