@@ -27,6 +27,10 @@ UTILES_VIOLATION = "kill-process"
 UTILES_KEYS = "process"
 UTILES_SESSIONS = "shared"
 UTILES_EXPORT = "deny"
+# Only the device itself, and not its resolver at 127.0.0.53, which would pass a query on. The
+# unspecified address is the device too: getaddrinfo() tries it, with port 0 or one that httpd serves.
+UTILES_CONNECT = "127.0.0.1:* [::1]:* 0.0.0.0:0 [::]:0 0.0.0.0:80-65535 [::]:80-65535 unix:/dev/log unix:/run/apache2/*"
+UTILES_IOCTL = "none"
 
 # As an alternative the program would be httpd.apache2, and so would the name of its policy.
 ALTERNATIVE:${PN}:remove = "httpd"

@@ -15,7 +15,7 @@ from .server import LIBRARIES, RECIPE
 __all__ = ["COMPONENT", "TESTS", "violate"]
 
 _RUN_PTEST = f"{PTEST}/run-ptest"
-_SUITES = ("connections", "mpms", "overread", "restarts", "secrets")
+_SUITES = ("connections", "mpms", "overread", "restarts", "rules", "secrets")
 
 
 def _tidy_flags() -> list[str]:

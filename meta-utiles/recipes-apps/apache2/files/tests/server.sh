@@ -6,6 +6,7 @@
 : "${ptest:?}"
 HTTPD=@sbindir@/httpd
 SECURITYFS=/sys/kernel/security/utile
+INSTALLED_POLICY=/usr/lib/utiles/policy.d/httpd.conf
 PORT=18443
 
 # shellcheck source=/dev/null
@@ -55,6 +56,10 @@ make_site() {
 # write_policy [LINE...]: what the next server adds to the installed policy.
 write_policy() {
 	printf '%s\n' "[$(realpath "$HTTPD")]" "$@" >"$work/policy.conf"
+	# The installed rules do not know where these servers have the socket of mod_cgid.
+	if ! grep -q '^connect' "$work/policy.conf"; then
+		echo "$(grep '^connect' "$INSTALLED_POLICY"), unix:$work/run/*" >>"$work/policy.conf"
+	fi
 	chmod 644 "$work/policy.conf"
 }
 
