@@ -34,7 +34,7 @@ def read_until(terminal: IO[str], text: str) -> str:
 
 
 @pytest.mark.slow
-def test_a_real_violation_appears_in_the_browser() -> None:
+def test_a_real_violation_appears_in_the_browser_and_is_fixed() -> None:
     host.require(["chromium"])
     browse = [*dashboard.tools_python(), Path(__file__).with_name("browse.py")]
     ours, theirs = pty.openpty()
@@ -56,6 +56,8 @@ def test_a_real_violation_appears_in_the_browser() -> None:
                 page = browser.stdout.read()
             assert browser.returncode == 0
             assert all(text in page for text in (FUNCTION, "device-1", "device-2"))
+            os.write(ours, b"\n")
+            assert f"{FUNCTION} is resolved in image 1.1" in read_until(terminal, PROMPT)
             # Ctrl-D. A background job ignores the signal of Ctrl-C, and so would its children.
             os.write(ours, b"\x04")
             demo.wait(300)

@@ -10,6 +10,7 @@ from typing import Any
 from utiles_lab.architecture import ARCH
 from utiles_lab.component import Build
 from utiles_lab.emulator.device import Device, Network
+from utiles_lab.emulator.updatable import UpdatableDevice
 from utiles_lab.steps import output
 from utiles_lab.trees import File
 
@@ -39,6 +40,21 @@ def prepare(
     Its card has a provisioning file or else, without `provision`, the collector's own settings.
     """
     device = Device(machine, extras=extras, network=Network({PORT: dashboard.device_port}))
+    _enrol_at_boot(dashboard, device, name, provision)
+    return device
+
+
+def prepare_updatable(
+    dashboard: Dashboard, name: str, key: Path, extras: Sequence[Build] = ()
+) -> UpdatableDevice:
+    """The same for a small one, since the time of an update grows with the root."""
+    network, without = Network({PORT: dashboard.device_port}), ("example", "node-exporter")
+    device = UpdatableDevice(key, extras=extras, network=network, smp=False, without=without)
+    _enrol_at_boot(dashboard, device, name, provision=True)
+    return device
+
+
+def _enrol_at_boot(dashboard: Dashboard, device: Device, name: str, provision: bool) -> None:
     token = dashboard.new_token(uses=1)
     if provision:
         text = provisioning_file(dashboard, name, token)
@@ -47,7 +63,6 @@ def prepare(
         text = f"server = {_URL}\ntoken = {token}\nca-file = dashboard.pem\nname = {name}\n"
         device.root.add_file("/boot/utiles-collector.conf", File(text.encode()))
         device.root.add_file("/boot/dashboard.pem", File.read(dashboard.certificate))
-    return device
 
 
 def wait_until_online(dashboard: Dashboard, name: str) -> dict[str, Any]:
@@ -57,12 +72,17 @@ def wait_until_online(dashboard: Dashboard, name: str) -> dict[str, Any]:
     return eventually(look, f"{name} to report", timeout=600, pause=0.5)[0]
 
 
-def upload_debug_files(dashboard: Dashboard, programs: Iterable[Path]) -> None:
+def pack_debug_files(archive: Path, programs: Iterable[Path]) -> Path:
     """Splits and packs them as an image build does."""
+    debug = archive.with_name("debug")
+    with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
+        for program in programs:
+            output([f"{ARCH.cross}objcopy", "--only-keep-debug", program, debug])
+            tar.add(debug, f"./usr/bin/.debug/{program.name}")
+    return archive
+
+
+def upload_debug_files(dashboard: Dashboard, programs: Iterable[Path]) -> None:
     with tempfile.TemporaryDirectory(prefix="utiles-") as scratch:
-        archive, debug = Path(scratch, "rootfs-dbg.tar.gz"), Path(scratch, "debug")
-        with tarfile.open(archive, "w:gz", compresslevel=1) as tar:
-            for program in programs:
-                output([f"{ARCH.cross}objcopy", "--only-keep-debug", program, debug])
-                tar.add(debug, f"./usr/bin/.debug/{program.name}")
+        archive = pack_debug_files(Path(scratch, "rootfs-dbg.tar.gz"), programs)
         dashboard.administer("symbols", "upload", archive)

@@ -12,7 +12,7 @@ from .builds import GUEST, HTTPD, PACKAGES, PTEST, SERVER, TESTS, httpd_cppflags
 from .demo import violate
 from .server import LIBRARIES, RECIPE
 
-__all__ = ["COMPONENT", "TESTS", "violate"]
+__all__ = ["COMPONENT", "PTEST", "TESTS", "violate"]
 
 _RUN_PTEST = f"{PTEST}/run-ptest"
 _SUITES = ("connections", "mpms", "overread", "restarts", "secrets")

@@ -6,6 +6,8 @@
  *   overread-echo      echoes a buffer, to whatever length the query says
  *   overread-key       reads at the address of the virtual host's private key
  *   overread-all       sends all that the serving thread can read
+ *
+ * With FIXED, overread-key gives only the key's size. That is the demo's update.
  */
 #include <unistd.h>
 #include <utile.h>
@@ -19,6 +21,10 @@
 #include "readable.h"
 
 #define MESSAGE "hello"
+
+#ifndef FIXED
+#define FIXED 0
+#endif
 
 extern module overread_module;
 
@@ -119,6 +125,8 @@ static int handle(request_rec *r)
 		overread_echo(r);
 	else if (strcmp(r->handler, "overread-key") != 0)
 		return DECLINED;
+	else if (pkey && FIXED)
+		ap_rprintf(r, "%d bits\n", EVP_PKEY_get_bits(pkey));
 	else if (pkey && (EVP_PKEY_is_a(pkey, "RSA") || EVP_PKEY_is_a(pkey, "EC")))
 		overread_private_key(r, pkey);
 	else
