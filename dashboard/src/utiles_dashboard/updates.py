@@ -112,7 +112,7 @@ class Update:
             else:
                 percent = progress.percent if progress.state == "installing" else 0
                 self._enter(progress.state, percent, progress.cause, progress.message)
-        elif image == self.row.version:
+        elif image == self.row.version and progress.state != "trial":
             self._enter("updated")
         elif is_cut_off:
             self._withdraw()

@@ -2,6 +2,7 @@
 """The requests of a device."""
 
 import logging
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -135,10 +136,11 @@ def metrics() -> ResponseReturnValue:
 
 
 def _chunks(path: Path, start: int, end: int) -> Iterator[bytes]:
-    with path.open("rb", buffering=0) as file:
-        file.seek(start)
-        for offset in range(start, end, _CHUNK):
-            yield file.read(min(_CHUNK, end - offset))
+    for offset in range(start, end, _CHUNK):
+        # Thousands of transfers may be waiting, so none keeps the file open.
+        with path.open("rb") as file:
+            chunk = os.pread(file.fileno(), min(_CHUNK, end - offset), offset)
+        yield chunk
 
 
 @blueprint.get("/bundles/<ticket>.raucb")
