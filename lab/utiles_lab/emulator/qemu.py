@@ -98,6 +98,8 @@ class Board:
     smp: bool = True
     # It loads a kernel like `kernel` from the disk. Such a board restarts after a reset.
     boot_loader: Path | None = None
+    # For another project's suite, which measures nothing: whatever costs the host least
+    long_run: bool = False
 
     @contextmanager
     def start(
@@ -154,6 +156,9 @@ class Board:
         fixed = [_COMMAND_LINE, machine.console]
         if ARCH.boards:
             cpu, kpti = _processor(self.kernel / ARCH.kernel_image)
+            if self.long_run:
+                # The Pi 4's software PAN changes the ASID at each exception, which slows QEMU.
+                cpu, kpti = ARCH.boards["pi5"].cpu, ARCH.boards["pi5"].has_kpti()
             command += ["-cpu", cpu]
             fixed.append(f"kpti={kpti:d}")
         if machine.needs_dtb:
@@ -164,7 +169,9 @@ class Board:
             command += machine.one_cpu.split()
             fixed.append("maxcpus=1")
         if self.count:
-            command += ["-icount", f"shift=0,sleep={'on' if waits else 'off'}"]
+            # At 8 ns an instruction, a test that loops for some seconds ends sooner.
+            shift = 3 if self.long_run else 0
+            command += ["-icount", f"shift={shift},sleep={'on' if waits else 'off'}"]
             command += _COUNT_OPTIONS.split()
         return command, fixed
 
@@ -178,6 +185,7 @@ class Guest:
     # For the kernel's command line
     arguments: Sequence[str] = ()
     smp: bool = True
+    long_run: bool = False
 
     def run(
         self, stdout: frames.Sink, stderr: frames.Sink, timeout: float = DEFAULT_TIMEOUT
@@ -218,7 +226,7 @@ class Guest:
     def _boot(
         self, mode: str, log: IO[bytes], line: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        board = Board(self.kernel, self.machine, self.count, self.smp)
+        board = Board(self.kernel, self.machine, self.count, self.smp, long_run=self.long_run)
         arguments = [NO_USB, _PROBE_AT_ONCE, *self.arguments]
         arguments += ["--", mode, ARCH.machines[self.machine].line]
         with tempfile.TemporaryFile() as initrd:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from utiles_lab.architecture import ARCH
 from utiles_lab.builds import archive
 from utiles_lab.builds.kernel import Kernel
 from utiles_lab.checks.tally import Tally
@@ -28,9 +29,11 @@ _POLICY = "keys = per-key\nsessions = per-session"
 _PERL = archive.Packages("perl")
 # Static test programs are large, and the guest keeps its files in RAM.
 _RECIPES_PER_BOOT = 32
-# Of the guest's time, in which a second is 10⁹ instructions
-_RECIPE_SECONDS = 3600
+# Of the guest's time, in which a second is 125 million instructions
+_RECIPE_SECONDS = 8 * 3600
 _TIMEOUT = 12 * 3600
+# OpenSSL's bits for the AES, SHA-1, SHA-256 and PMULL instructions
+_EXTENSIONS = {"arm": 0, "arm64": 0x3C}[ARCH.linux]
 
 # Each of run-recipes.pl's verdicts and ours, as the summary puts it
 _VERDICTS = {
@@ -50,7 +53,7 @@ export OPENSSL_MODULES=$TOP/providers OPENSSL_ENGINES=$TOP/engines
 export CTLOG_FILE=$TOP/test/ct/log_list.cnf MALLOC_PERTURB_=128 OPENSSL_RUNNING_UNIT_TESTS=yes
 export EXE_SHELL= HARNESS_ACTIVE=1 HARNESS_VERBOSE=1
 # QEMU is slow at NEON, and at translating a library again for each new address.
-export OPENSSL_armcap=0
+export OPENSSL_armcap={_EXTENSIONS}
 echo 0 >/proc/sys/kernel/randomize_va_space
 # The test certificates must be valid.
 date -s "@$1" >/dev/null
@@ -108,9 +111,8 @@ def _boot(recipes: Sequence[Path], top: Path, programs: Path) -> dict[str, tuple
 
     say(f"running {len(recipes)} of OpenSSL's test recipes")
     # When it counts instructions, the guest's time-outs hold on any host, and sleeping is free.
-    qemu.Guest(Kernel.load("production").build(), root, "virt", count=True).run(
-        show, show, _TIMEOUT
-    )
+    kernel = Kernel.load("production").build()
+    qemu.Guest(kernel, root, "virt", count=True, long_run=True).run(show, show, _TIMEOUT)
     results = re.findall(r"^result (\S+) (\S+) (.*)", printed.decode(errors="replace"), re.M)
     return {stem: (verdict, detail) for stem, verdict, detail in results}
 
