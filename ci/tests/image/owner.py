@@ -86,6 +86,7 @@ class Owner:
         password: str = "",
         user: str = "root",
         command: str = "uname -n",
+        timeout: float = PATIENCE,
     ) -> subprocess.CompletedProcess[str]:
         """Runs the command, with the owner's key or else the password."""
         hosts, asker = self._directory / "known_hosts", self._directory / "askpass"
@@ -105,6 +106,6 @@ class Owner:
             },
             capture_output=True,
             text=True,
-            timeout=PATIENCE,
+            timeout=timeout,
             check=False,
         )

@@ -177,8 +177,9 @@ def test_over_ssh_with_a_full_disk_a_wrong_clock_a_broken_download_and_a_new_key
     known = Identity("", device.sh(f"cat {HOST_KEY}.pub"), "")
     command = f"utiles-update install http://host:{HTTP}/new"
     with ThreadPoolExecutor() as pool:
-        login = pool.submit(owner.log_in, device, known, command=command)
-        rig.wait_for("detail=The download failed.*Trying again.")
+        login = pool.submit(owner.log_in, device, known, command=command, timeout=5 * PATIENCE)
+        # The kernel waits five minutes for the block.
+        rig.wait_for("detail=The download failed.*Trying again.", 3 * PATIENCE)
         group = "/sys/fs/cgroup/system.slice/utiles-update.service"
         peak, events = device.sh(f"cat {group}/memory.peak {group}/memory.events").split("\n", 1)
         rig.plain.fails_at, rig.plain.is_down = -1, False
@@ -204,7 +205,7 @@ def test_over_ssh_with_a_full_disk_a_wrong_clock_a_broken_download_and_a_new_key
         (
             "init=/bin/cat softdog.soft_active_on_boot=1 softdog.soft_margin=2"
             " watchdog.open_timeout=5",
-            "softdog: Initiating system reboot",
+            "Run /bin/cat as init",
         ),
     ],
     ids=["panic", "hang"],

@@ -154,10 +154,10 @@ class Rig:
         lines = f"https://host:{HTTPS}/{name}\n{version}\n{self.certificate.read_text()}"
         self.send(lines.encode())
 
-    def wait_for(self, pattern: str) -> dict[str, str]:
+    def wait_for(self, pattern: str, timeout: float = PATIENCE) -> dict[str, str]:
         """Waits for a line of the status."""
         look = f"grep -qsxE '{pattern}' /run/utiles-update/status"
-        self.device.sh(f"until {look}; do sleep 2; done", PATIENCE)
+        self.device.sh(f"until {look}; do sleep 2; done", timeout)
         return self.device.status()
 
     def install(self, version: str) -> None:
