@@ -26,7 +26,7 @@ _BUILD = Meson(
     description="the libraries for the host",
 )
 _INCLUDES = (
-    *(layout.LIBUTILE / name for name in ("include", "src", "src/arch/generic")),
+    *(layout.LIBUTILE / name for name in ("include", "src", "src/arch/generic", "src/internal")),
     layout.TESTLIB / "include",
 )
 

@@ -6,7 +6,9 @@
  * Usage: stray RING SWITCH, which are the distances from init_task to the pointers to the event
  * ring and the debug switch.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <err.h>
 #include <fcntl.h>
 #include <poll.h>
