@@ -63,7 +63,13 @@ def test_patches_are_fit_for_yocto(root: Path) -> None:
 
 
 def test_no_symbolic_link_hides_a_file_from_bitbake(root: Path) -> None:
-    assert [path for path in (root / "meta-utiles").rglob("*") if path.is_symlink()] == []
+    layer = root / "meta-utiles"
+    links = [path for path in layer.rglob("*") if path.is_symlink()]
+    # bitbake does hash and unpack the target of a link to a file, if SRC_URI names the link itself.
+    for link in links:
+        assert link.resolve() == (layer / "VERSION").resolve()
+        recipes = [path.read_text() for path in link.parent.glob("*.inc")]
+        assert any(f"file://{link.name} " in text for text in recipes), link
 
 
 @pytest.mark.parametrize(
