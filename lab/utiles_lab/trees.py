@@ -7,7 +7,7 @@ end up under the wrong key.
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ def write(path: Path, file: File | None) -> None:
         path.chmod(0o755 if file.executable else 0o644)
 
 
-def sync(directory: Path, changes: dict[str, File | None], base: Path | None = None) -> None:
+def sync(directory: Path, changes: Mapping[str, File | None], base: Path | None = None) -> None:
     """Makes `directory` equal to `base` plus `changes`, where None removes a file.
 
     It began as a copy of `base`, or empty. Only files whose content changes are touched, and

@@ -153,7 +153,7 @@ class Kernel:
 
         def make(into: Path) -> None:
             step = cache.step("module", f"building the module {name}")
-            trees.sync(into / "sources", {**sources})
+            trees.sync(into / "sources", sources)
             with cache.lock(self._lock):
                 objects = self._prepare(step)
                 _make(step, objects, "modules")
