@@ -51,8 +51,10 @@ def test_an_update_is_installed_and_confirmed(rig):
     rig.device.wait_for_restart()
     assert rig.settled().items() >= {("slot", "B"), ("version", version), ("state", "idle")}
     assert rig.device.sh("cat /usr/share/fix /var/lib/new/seed") == "fix\nseed\n"
-    # Most blocks came from the other slot.
-    assert 0 < sum(map(len, rig.secure.sent)) < (rig.directory / "new").stat().st_size / 4
+    # Most blocks came from the other slot. Each counts once: how often the memory limit makes
+    # the kernel drop RAUC's index, and read it again, depends on timing.
+    fetched = {at // 4096 for part in rig.secure.sent for at in part[::4096]}
+    assert 0 < len(fetched) * 4096 < (rig.directory / "new").stat().st_size / 4
 
 
 def test_an_image_whose_service_fails_is_rolled_back(rig):
