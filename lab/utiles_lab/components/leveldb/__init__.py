@@ -45,7 +45,7 @@ def _upstream_test(name: str) -> None:
     needs: list[Build] = [builds.TESTS, builds.SNAPPY, builds.BENCHMARK]
     root = program.prepare([f"{builds.PROGRAMS}/{name}"], extras=needs)
     say(f"running LevelDB's {name}")
-    guest = qemu.Guest(Kernel.load("production").build(), root, "virt")
+    guest = qemu.Guest(Kernel.load("production").build(), root, "virt", long_run=True)
     if re.search(r"^\[ +SKIPPED +\]", text := guest.output(_UPSTREAM_TIMEOUT), re.M):
         raise LabError(f"no test may skip:\n{text}")
 
