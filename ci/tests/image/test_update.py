@@ -51,8 +51,8 @@ def test_an_update_is_installed_and_confirmed(rig):
     rig.device.wait_for_restart()
     assert rig.settled().items() >= {("slot", "B"), ("version", version), ("state", "idle")}
     assert rig.device.sh("cat /usr/share/fix /var/lib/new/seed") == "fix\nseed\n"
-    # Most blocks came from the other slot. Each counts once: how often the memory limit makes
-    # the kernel drop RAUC's index, and read it again, depends on timing.
+    # Most blocks came from the other slot. Each counts once, since the device reads RAUC's index
+    # several times, probably because the memory limit evicts it.
     fetched = {at // 4096 for part in rig.secure.sent for at in part[::4096]}
     assert 0 < len(fetched) * 4096 < (rig.directory / "new").stat().st_size / 4
 
